@@ -1,0 +1,132 @@
+package raft
+
+import "time"
+
+const (
+	heartbeatInterval = 100 * time.Millisecond
+
+	// Entries that arrive while maxInFlight requests to a follower are
+	// unanswered wait, and then travel together.
+	maxInFlight     = 4
+	maxBatchEntries = 256
+)
+
+// propose adds a command to the leader's log, sends it on and returns its index.
+func (rf *Raft) propose(command any) int {
+	rf.log.append(Entry{Term: rf.currentTerm, Command: command})
+	index := rf.log.lastIndex()
+	rf.persist()
+	rf.progress[rf.me].acknowledge(index)
+	for peer := range rf.followers {
+		rf.replicate(peer)
+	}
+	rf.advanceCommitIndex() // a lone server is its own majority
+	return index
+}
+
+// followers yields the servers that the leader sends to.
+func (rf *Raft) followers(yield func(peer int) bool) {
+	for peer := range rf.progress {
+		if peer != rf.me && !yield(peer) {
+			return
+		}
+	}
+}
+
+// broadcastHeartbeat sends to every follower, whatever is in flight to it.
+func (rf *Raft) broadcastHeartbeat() {
+	for peer := range rf.followers {
+		rf.sendHeartbeat(peer)
+	}
+}
+
+// sendHeartbeat also asks whether peer has everything before its nextIndex.
+func (rf *Raft) sendHeartbeat(peer int) {
+	rf.sendAppend(peer, max(rf.progress[peer].nextIndex-1, rf.log.snapshotIndex), nil)
+}
+
+// replicate sends peer as much of what it lacks as may be in flight.
+func (rf *Raft) replicate(peer int) {
+	p := rf.progress[peer]
+	for !p.probing && p.nextIndex <= rf.log.lastIndex() && len(p.inFlight) < maxInFlight {
+		if p.nextIndex <= rf.log.snapshotIndex {
+			rf.sendSnapshot(peer)
+			return
+		}
+		last := min(rf.log.lastIndex(), p.nextIndex+maxBatchEntries-1)
+		rf.sendAppend(peer, p.nextIndex-1, rf.log.slice(p.nextIndex, last))
+		p.sent(last)
+	}
+}
+
+func (rf *Raft) sendAppend(peer, prevLogIndex int, entries []Entry) {
+	args := &AppendEntriesArgs{
+		Term:         rf.currentTerm,
+		LeaderID:     rf.me,
+		PrevLogIndex: prevLogIndex,
+		PrevLogTerm:  rf.log.term(prevLogIndex),
+		Entries:      entries,
+		LeaderCommit: rf.commitIndex,
+	}
+	reply := new(AppendEntriesReply)
+	rewinds := rf.progress[peer].rewinds
+	rf.call(peer, "Raft.AppendEntries", args, reply, func() {
+		rf.observeTerm(reply.Term)
+		if !rf.leads(args.Term) {
+			return
+		}
+		if reply.Success {
+			// The log may have grown since: only what was sent is known to match.
+			rf.onMatch(peer, args.PrevLogIndex+len(args.Entries))
+		} else if rewinds == rf.progress[peer].rewinds {
+			rf.onConflict(peer, reply)
+		}
+	})
+}
+
+// leads reports whether this server is still the leader of term.
+func (rf *Raft) leads(term int) bool {
+	return rf.role == leader && rf.currentTerm == term
+}
+
+// onMatch acts on the news that peer has saved the leader's log up to index.
+func (rf *Raft) onMatch(peer, index int) {
+	rf.progress[peer].acknowledge(index)
+	rf.replicate(peer)
+	rf.advanceCommitIndex()
+}
+
+// onConflict backs up past the follower's conflicting term, or to the end of
+// that term in the leader's log if it has it too (§5.3).
+func (rf *Raft) onConflict(peer int, reply *AppendEntriesReply) {
+	next := reply.ConflictIndex
+	if reply.ConflictTerm != 0 {
+		if last := rf.log.firstIndexFrom(reply.ConflictTerm+1) - 1; rf.log.has(last, reply.ConflictTerm) {
+			next = last + 1
+		}
+	}
+
+	p := rf.progress[peer]
+	p.rewind(next)
+	switch {
+	case p.nextIndex <= rf.log.snapshotIndex:
+		rf.sendSnapshot(peer)
+	case p.probing:
+		rf.sendHeartbeat(peer)
+	default:
+		rf.replicate(peer)
+	}
+}
+
+// advanceCommitIndex commits the last entry that a majority has saved, if it is
+// of the current term. An older entry can be overwritten even though a majority
+// has it (Figure 8); it is committed along with a newer one.
+func (rf *Raft) advanceCommitIndex() {
+	index := rf.commitIndex
+	for rf.isQuorum(func(server int) bool { return rf.progress[server].matchIndex > index }) {
+		index++
+	}
+	if rf.log.term(index) == rf.currentTerm {
+		rf.commitTo(index)
+	}
+}

@@ -1,0 +1,49 @@
+package raft
+
+import (
+	"slices"
+	"time"
+)
+
+// A progress is what a leader knows of one server's log. It lasts one term.
+//
+// The leader is either streaming or probing. Streaming, it sends each entry once
+// and moves nextIndex on without waiting for the reply. A request that is lost
+// leaves a gap, so the next one is refused, if only a heartbeat. The leader then
+// probes: it sends empty requests until it has found where the logs agree.
+type progress struct {
+	matchIndex int // the server has saved the leader's log up to here; never falls
+	nextIndex  int // the next entry to send; > matchIndex
+	probing    bool
+	inFlight   []int // the last index of each batch that is not acknowledged yet
+
+	// rewinds counts how often nextIndex was set back. A refusal of a request
+	// that was sent before the latest rewind says nothing new.
+	rewinds int
+
+	snapshotSentAt time.Time
+}
+
+// sent notes that a batch ending at index is on its way.
+func (p *progress) sent(index int) {
+	p.nextIndex = index + 1
+	p.inFlight = append(p.inFlight, index)
+}
+
+// acknowledge notes that the server's log matches up to index.
+func (p *progress) acknowledge(index int) {
+	p.matchIndex = max(p.matchIndex, index)
+	p.inFlight = slices.DeleteFunc(p.inFlight, func(last int) bool { return last <= p.matchIndex })
+	if p.matchIndex+1 >= p.nextIndex {
+		p.nextIndex = p.matchIndex + 1
+		p.probing = false
+	}
+}
+
+// rewind gives up on what is in flight and continues from index.
+func (p *progress) rewind(index int) {
+	p.nextIndex = max(index, p.matchIndex+1)
+	p.probing = p.nextIndex > p.matchIndex+1
+	p.inFlight = nil
+	p.rewinds++
+}
