@@ -53,6 +53,9 @@ type Lab struct {
 	// Supplied lists the staff's files that students get, as patterns for
 	// [Match] relative to Dir.
 	Supplied []string `toml:"supplied,omitempty"`
+	// Classic names the function by which import knows this lab's package in a
+	// 6.824 or 6.5840 solution. It is empty if that course has no such lab.
+	Classic string `toml:"classic,omitempty"`
 	// Parts are in the order in which a student works on them.
 	Parts []Part `toml:"part"`
 }

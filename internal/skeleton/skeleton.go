@@ -136,7 +136,8 @@ func (s *source) structure(decl *ast.GenDecl) string {
 			fields += s.doc(field.Doc) + s.throughLine(field)
 		}
 	}
-	return s.doc(decl.Doc) + s.between(decl.Pos(), structure.Fields.Opening) + "{\n" + fields + "\n" + hints + "}"
+	body := strings.TrimPrefix(fields+"\n"+hints, "\n")
+	return s.doc(decl.Doc) + s.between(decl.Pos(), structure.Fields.Opening) + "{\n" + body + "}"
 }
 
 // returnZeros returns a statement that returns zero for each result.
@@ -148,7 +149,7 @@ func returnZeros(results *ast.FieldList) (string, error) {
 	for _, result := range results.List {
 		zero := zeroOf(result.Type)
 		if zero == "" {
-			return "", errors.New("a result's zero value is not plain from its type; add " + prefix + "stub return ...")
+			return "", errors.New("a result's zero value is not plain from its type; add " + prefix + "stub with a return statement")
 		}
 		zeros = append(zeros, slices.Repeat([]string{zero}, max(1, len(result.Names)))...)
 	}
