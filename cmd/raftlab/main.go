@@ -1,12 +1,15 @@
-// Raftlab checks the labs of this tree.
+// Raftlab is the staff's command. It holds the solutions, so that it can write
+// a handout anywhere: give students the handout, never this binary.
 package main
 
 import (
 	"os"
 
+	"github.com/raftlab/raftlab"
 	"github.com/raftlab/raftlab/internal/cli"
+	"github.com/raftlab/raftlab/internal/cli/staff"
 )
 
 func main() {
-	os.Exit(cli.Main())
+	os.Exit(cli.Main(staff.Commands(raftlab.Tree)...))
 }

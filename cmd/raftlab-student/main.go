@@ -1,0 +1,13 @@
+// Raftlab is the students' command. In a handout it lives in cmd/raftlab, and
+// runs as "go tool raftlab".
+package main
+
+import (
+	"os"
+
+	"github.com/raftlab/raftlab/internal/cli"
+)
+
+func main() {
+	os.Exit(cli.Main(cli.NewUseReferenceCommand()))
+}
