@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/raftlab/raftlab/labgob"
+	"pgregory.net/rapid"
 )
 
 type Entry struct {
@@ -90,7 +91,7 @@ func (c codec) encode(t testing.TB, values ...any) *bytes.Buffer {
 	return stream
 }
 
-func must(t testing.TB, err error) {
+func must(t rapid.TB, err error) {
 	if err != nil {
 		t.Helper()
 		t.Fatal(err)

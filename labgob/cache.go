@@ -22,14 +22,12 @@ func (c *cache[K, V]) all() map[K]V {
 // add reports whether key is new. If it is not, its value stays.
 func (c *cache[K, V]) add(key K, value V) bool {
 	for {
-		old := c.current.Load()
-		next := map[K]V{}
-		if old != nil {
-			if _, ok := (*old)[key]; ok {
-				return false
-			}
-			next = maps.Clone(*old)
+		old := c.current.Load() // If a write comes between this and the swap, the swap fails.
+		if _, ok := c.all()[key]; ok {
+			return false
 		}
+		next := make(map[K]V, len(c.all())+1)
+		maps.Copy(next, c.all())
 		next[key] = value
 		if c.current.CompareAndSwap(old, &next) {
 			return true

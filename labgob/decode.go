@@ -69,11 +69,7 @@ func (d *decoder) value(plan *decodePlan, p unsafe.Pointer, old bool, depth int)
 	case kindBool:
 		*(*bool)(p) = d.uint() != 0
 	case kindInt:
-		if x := d.int(); x == signExtend(uint64(x), plan.size) {
-			storeUint(p, plan.size, uint64(x))
-		} else {
-			d.fail(errOverflow(x, plan))
-		}
+		d.storeInt(plan, p)
 	case kindUint:
 		if x := d.uint(); x>>(8*plan.size) == 0 {
 			storeUint(p, plan.size, x)
@@ -112,6 +108,14 @@ func (d *decoder) value(plan *decodePlan, p unsafe.Pointer, old bool, depth int)
 
 func errOverflow[N int64 | uint64 | float64](x N, plan *decodePlan) error {
 	return fmt.Errorf("value %v is out of range for %v", x, plan.goType)
+}
+
+func (d *decoder) storeInt(plan *decodePlan, p unsafe.Pointer) {
+	if x := d.int(); x == signExtend(uint64(x), plan.size) {
+		storeUint(p, plan.size, uint64(x))
+	} else {
+		d.fail(errOverflow(x, plan))
+	}
 }
 
 func (d *decoder) storeFloat(plan *decodePlan, p unsafe.Pointer, size uintptr) {
@@ -163,14 +167,30 @@ func (d *decoder) fields(plan *decodePlan, p unsafe.Pointer, old bool, depth int
 	if old && !d.warned {
 		d.checkUnused(plan, p)
 	}
-	for i := d.nextField(plan.wire); i >= 0; i = d.nextField(plan.wire) {
-		if f := plan.fields[i]; f.plan != nil {
-			d.value(f.plan, unsafe.Add(p, f.offset), old, depth+1)
-		} else {
-			d.skip(plan.wire.fields[i].typ, depth+1)
+	for {
+		number, ok := d.shortUint()
+		if !ok {
+			number = d.uint()
+		}
+		if !d.isField(plan.wire, number) {
+			return
+		}
+		f := &plan.fields[number-1]
+		p := unsafe.Add(p, f.offset)
+		switch {
+		case f.plan == nil:
+			d.skip(plan.wire.fields[number-1].typ, depth+1)
+		case old || f.shortcut == noShortcut:
+			d.value(f.plan, p, old, depth+1)
+		case f.shortcut == shortcutInt64:
+			*(*int64)(p) = d.int()
+		case f.shortcut == shortcutString:
+			*(*string)(p) = string(d.bytes())
+		default:
+			d.boxed(f.plan, p, depth+1)
 		}
 		if d.err != nil {
-			d.err = inField(d.err, plan.goType, plan.wire.fields[i].name)
+			d.err = inField(d.err, plan.goType, plan.wire.fields[number-1].name)
 		}
 	}
 }
@@ -211,8 +231,9 @@ func (d *decoder) slice(plan *decodePlan, s *sliceHeader, old bool, depth int) {
 		if !d.reserve(n, plan.elem.size) {
 			return
 		}
-		s.data, s.cap = reflect.MakeSlice(plan.goType, n, n).UnsafePointer(), n
-		old = false
+		*s = sliceHeader{}
+		plan.at(unsafe.Pointer(s)).Grow(n)
+		s.cap, old = n, false // Gob leaves no spare capacity.
 	}
 	s.len = n
 	d.list(plan.elem, s.data, n, old, depth)
@@ -313,6 +334,14 @@ func (d *decoder) boxed(plan *decodePlan, p unsafe.Pointer, depth int) {
 }
 
 func (d *decoder) heldValue(held *heldType, depth int) any {
+	switch held.word {
+	case stringWord:
+		return string(d.bytes())
+	case intWord:
+		var x int
+		d.storeInt(held.plan, unsafe.Pointer(&x))
+		return x
+	}
 	if !d.reserve(1, held.plan.size) {
 		return nil
 	}
@@ -321,7 +350,7 @@ func (d *decoder) heldValue(held *heldType, depth int) any {
 	if held.storedInBox {
 		p = *(*unsafe.Pointer)(p)
 	}
-	return *(*any)(unsafe.Pointer(&box{held.word, p}))
+	return box{held.word, p}.open()
 }
 
 // unmarshal calls the value's own method, as ordinary code that may block or race.
@@ -330,7 +359,7 @@ func (d *decoder) unmarshal(plan *decodePlan, p unsafe.Pointer) {
 	if d.err != nil {
 		return
 	}
-	receiver := reflect.NewAt(plan.goType, p).Interface()
+	receiver := plan.addressOf(p)
 	simrt.Leave()
 	defer simrt.Enter()
 	var err error

@@ -17,8 +17,9 @@ type decodePlan struct {
 }
 
 type decodeField struct {
-	offset uintptr
-	plan   *decodePlan // nil if the Go type lacks the field
+	offset   uintptr
+	plan     *decodePlan // nil if the Go type lacks the field
+	shortcut shortcut
 }
 
 // A heldType is the Go type that a definition's name stands for in an interface.
@@ -55,7 +56,7 @@ func (def *definition) heldType(contents []byte) (*heldType, error) {
 	if err != nil {
 		return nil, err
 	}
-	held := &heldType{boxOf(reflect.Zero(t).Interface()).typ, storedInBox(t), plan}
+	held := &heldType{wordOf(t), storedInBox(t), plan}
 	def.held.Store(held)
 	return held, nil
 }
@@ -134,16 +135,16 @@ func (plans decodePlanner) fields(wire *wireType, t reflect.Type) ([]decodeField
 func locate(t reflect.Type, index []int, plan *decodePlan) decodeField {
 	f := t.Field(index[0])
 	if len(index) == 1 {
-		return decodeField{f.Offset, plan}
+		return decodeField{f.Offset, plan, plan.shortcut()}
 	}
 	if f.Type.Kind() != reflect.Pointer {
 		inner := locate(f.Type, index[1:], plan)
-		return decodeField{f.Offset + inner.offset, inner.plan}
+		return decodeField{f.Offset + inner.offset, inner.plan, inner.shortcut}
 	}
 	inner := locate(f.Type.Elem(), index[1:], plan)
-	embedded := f.Type.Elem()
-	promoted := &decodePlan{layout: layout{embedded, embedded.Size(), kindPromoted}, offset: inner.offset, elem: inner.plan}
-	return decodeField{f.Offset, &decodePlan{layout: layoutOf(f.Type, whenDecoding), elem: promoted}}
+	promoted := &decodePlan{layout: layoutOf(f.Type.Elem(), whenDecoding), offset: inner.offset, elem: inner.plan}
+	promoted.kind = kindPromoted
+	return decodeField{f.Offset, &decodePlan{layout: layoutOf(f.Type, whenDecoding), elem: promoted}, noShortcut}
 }
 
 // keepsOldValue reports whether the field at p has contents that would survive

@@ -36,37 +36,62 @@ var predefined = func() (all [firstDefined]*definition) {
 	return all
 }()
 
-// The input decides what gets into this cache, so it is emptied when it grows large.
+// A batch is the definitions that one message carries.
+type batch struct {
+	first int // index in the stream's types
+	types []*definition
+}
+
+// The input decides what gets into these caches, so they are emptied when they grow large.
 var (
-	definitions     cache[string, *definition]
-	definitionBytes atomic.Int64
+	batches     cache[string, batch]
+	definitions cache[string, *definition]
+	cachedBytes atomic.Int64
 )
 
-const maxDefinitionBytes = 256 << 10
+const maxCachedBytes = 256 << 10
 
-// define adds a message's definitions to the stream's types.
+// define returns the stream's types with a message's definitions added. The
+// result may be shared with other streams, and is never changed in place.
 func define(types []*definition, data []byte) ([]*definition, error) {
 	if len(data) == 0 {
 		return types, nil
 	}
-	c := cursor{data: data}
-	first := c.uint()
-	if c.err != nil || first >= maxTypes {
-		return types, errMalformed
-	}
-	// There is a gap if this decoder began in the middle of the stream.
-	for len(types) < int(first) {
-		types = append(types, nil)
-	}
-	types = types[:first]
-	for !c.done() {
-		def := definitionOf(c.bytes())
-		if def == nil || len(types) == maxTypes {
+	b, ok := batches.all()[string(data)]
+	if !ok {
+		if b, ok = parseBatch(data); !ok {
 			return types, errMalformed
 		}
-		types = append(types, def)
 	}
-	return types, nil
+	if b.first == 0 {
+		return b.types, nil
+	}
+	// There is a gap if this decoder began in the middle of the stream.
+	earlier := make([]*definition, b.first, b.first+len(b.types))
+	copy(earlier, types)
+	return append(earlier, b.types...), nil
+}
+
+func parseBatch(data []byte) (b batch, ok bool) {
+	if cachedBytes.Add(int64(len(data))) > maxCachedBytes {
+		cachedBytes.Store(int64(len(data)))
+		batches.clear()
+		definitions.clear()
+	}
+	c := cursor{data: data}
+	b.first = int(min(c.uint(), maxTypes))
+	for !c.done() {
+		def := definitionOf(c.bytes())
+		if def == nil || b.first+len(b.types) == maxTypes {
+			return batch{}, false
+		}
+		b.types = append(b.types, def)
+	}
+	if len(b.types) == 0 {
+		return batch{}, false
+	}
+	batches.add(string(data), b)
+	return b, true
 }
 
 // definitionOf returns nil if data is malformed.
@@ -81,10 +106,6 @@ func definitionOf(data []byte) *definition {
 	def := &definition{name: string(parser.bytes()), typ: parser.parse()}
 	if parser.err != nil || !parser.done() {
 		return nil
-	}
-	if definitionBytes.Add(int64(len(data))) > maxDefinitionBytes {
-		definitionBytes.Store(int64(len(data)))
-		definitions.clear()
 	}
 	definitions.add(string(data), def)
 	return def

@@ -42,18 +42,12 @@ func (e *encoder) message(defined []*sendType, v any) ([]byte, error) {
 	e.types = append(e.types[:0], defined...)
 	e.root = v
 	b, err := e.rootValue(e.scratch[:maxHeaderSize])
+	valueSize := len(b) - maxHeaderSize
+	if err == nil {
+		b, err = e.definitions(b, len(defined))
+	}
 	if err != nil {
 		return nil, fmt.Errorf("labgob: encoding %T: %w", v, err)
-	}
-	valueSize := len(b) - maxHeaderSize
-	if added := e.types[len(defined):]; len(added) > 0 {
-		b = appendUint(b, uint64(len(defined)))
-		for _, t := range added {
-			b = appendString(b, t.definition)
-		}
-	}
-	if len(b)-maxHeaderSize > maxSize {
-		return nil, fmt.Errorf("labgob: encoding %T: %w", v, errTooBig)
 	}
 	e.scratch = b
 	return prependHeader(b, valueSize), nil
@@ -69,11 +63,27 @@ func (e *encoder) rootValue(b []byte) ([]byte, error) {
 	}
 	reference := uint64(t.base.kind)
 	if t.base.kind.hasParts() {
-		if reference, err = e.reference(t); err != nil {
-			return nil, err
+		i := e.index(t.word, false)
+		if i < 0 {
+			i, e.types = len(e.types), append(e.types, t)
 		}
+		reference = firstDefined + uint64(i)
 	}
 	return e.value(appendUint(b, reference), t.plan, t.contents((*box)(unsafe.Pointer(&e.root))), 0)
+}
+
+// definitions ends the message with the stream's types from first on.
+func (e *encoder) definitions(b []byte, first int) ([]byte, error) {
+	if len(e.types) > maxTypes {
+		return nil, fmt.Errorf("the stream has more than %d types", maxTypes)
+	}
+	if first < len(e.types) {
+		b = appendUint(b, uint64(first))
+	}
+	for _, t := range e.types[first:] {
+		b = appendString(b, t.definition)
+	}
+	return b, checkLimits(b, 0)
 }
 
 // contents returns the address of the value that an interface holds.
@@ -84,18 +94,14 @@ func (t *sendType) contents(in *box) unsafe.Pointer {
 	return in.data
 }
 
-// reference returns the stream's number for t, which it adds if need be.
-func (e *encoder) reference(t *sendType) (uint64, error) {
-	for i, known := range e.types {
-		if known.word == t.word && known.named == t.named {
-			return firstDefined + uint64(i), nil
+// index finds a type among the stream's, or returns -1.
+func (e *encoder) index(word typeWord, named bool) int {
+	for i, t := range e.types {
+		if t.word == word && t.named == named {
+			return i
 		}
 	}
-	if len(e.types) == maxTypes {
-		return 0, fmt.Errorf("the stream has more than %d types", maxTypes)
-	}
-	e.types = append(e.types, t)
-	return firstDefined + uint64(len(e.types)-1), nil
+	return -1
 }
 
 func (e *encoder) value(b []byte, plan *encodePlan, p unsafe.Pointer, depth int) ([]byte, error) {
@@ -171,25 +177,26 @@ func (e *encoder) structs(b []byte, plan *encodePlan, p unsafe.Pointer, n, depth
 	if err != nil {
 		return nil, err
 	}
+	fields := plan.fields
 	for i := range uintptr(n) {
 		base := unsafe.Add(p, i*plan.size)
-		for j := range plan.fields {
-			f := &plan.fields[j]
+		for j := range fields {
+			f := &fields[j]
 			p := unsafe.Add(base, f.offset)
 			switch f.shortcut {
 			case shortcutInt64:
 				if x := *(*int64)(p); x != 0 {
-					b = appendInt(appendUint(b, f.number), x)
+					b = appendPair(b, byte(f.number), zigzag(x))
 				}
 				continue
 			case shortcutString:
 				if s := *(*string)(p); s != "" {
-					b = appendString(appendUint(b, f.number), s)
+					b = append(appendPair(b, byte(f.number), uint64(len(s))), s...)
 				}
 				continue
 			case shortcutAny:
 				if v := *(*any)(p); v != nil {
-					b, err = e.boxed(appendUint(b, f.number), v, (*box)(p), depth+1)
+					b, err = e.boxed(append(b, byte(f.number)), v, (*box)(p), depth+1)
 				}
 			default:
 				b, err = e.field(b, f, p, depth+1)
@@ -221,20 +228,25 @@ func (e *encoder) boxed(b []byte, v any, in *box, depth int) ([]byte, error) {
 	if depth >= maxDepth {
 		return nil, errTooDeep
 	}
-	word := boxOf(v).typ
-	for i, t := range e.types {
-		if t.word == word && t.named {
-			return e.value(appendUint(b, firstDefined+uint64(i)), t.plan, t.contents(in), depth+1)
+	i := e.index(boxOf(v).typ, true)
+	if i < 0 {
+		t, err := sendTypeOf(v, true)
+		if err != nil {
+			return nil, err
+		}
+		i, e.types = len(e.types), append(e.types, t)
+	}
+	reference := firstDefined + uint64(i)
+	if reference < 0x80 {
+		switch boxOf(v).typ {
+		case intWord:
+			return appendPair(b, byte(reference), zigzag(int64(v.(int)))), nil
+		case stringWord:
+			s := v.(string)
+			return append(appendPair(b, byte(reference), uint64(len(s))), s...), nil
 		}
 	}
-	t, err := sendTypeOf(v, true)
-	if err != nil {
-		return nil, err
-	}
-	reference, err := e.reference(t)
-	if err != nil {
-		return nil, err
-	}
+	t := e.types[i]
 	return e.value(appendUint(b, reference), t.plan, t.contents(in), depth+1)
 }
 
@@ -294,7 +306,7 @@ func (e *encoder) entries(b []byte, plan *encodePlan, p unsafe.Pointer, depth in
 
 // marshal calls the value's own method, as ordinary code that may block or race.
 func marshal(l *layout, p unsafe.Pointer) ([]byte, error) {
-	receiver := reflect.NewAt(l.goType, p).Interface()
+	receiver := l.addressOf(p)
 	simrt.Leave()
 	defer simrt.Enter()
 	if l.kind == kindGobEncoded {

@@ -39,16 +39,6 @@ type encodeField struct {
 	name     string
 }
 
-// A shortcut marks the commonest types of field, which a struct's loop encodes by itself.
-type shortcut uint8
-
-const (
-	noShortcut shortcut = iota
-	shortcutInt64
-	shortcutString
-	shortcutAny
-)
-
 var unnamedSendTypes, namedSendTypes cache[typeWord, *sendType]
 
 // sendTypeOf returns the type of v. Failures are not cached, since a later
@@ -144,8 +134,11 @@ func (plans encodePlanner) fields(t reflect.Type) ([]encodeField, error) {
 		if err != nil {
 			return nil, inField(err, t, f.Name)
 		}
-		number := uint64(len(fields) + 1)
-		fields = append(fields, encodeField{f.Offset, plan.shortcut(), number, plan, f.Name})
+		field := encodeField{offset: f.Offset, number: uint64(len(fields) + 1), plan: plan, name: f.Name}
+		if field.number < 0x80 { // Shortcuts write the number as one byte.
+			field.shortcut = plan.shortcut()
+		}
+		fields = append(fields, field)
 	}
 	if len(fields) == 0 && t.NumField() > 0 {
 		return nil, errNoExportedFields(t)
@@ -156,18 +149,6 @@ func (plans encodePlanner) fields(t reflect.Type) ([]encodeField, error) {
 func isChanOrFunc(t reflect.Type) bool {
 	base, err := baseType(t)
 	return err == nil && (base.Kind() == reflect.Chan || base.Kind() == reflect.Func)
-}
-
-func (p *encodePlan) shortcut() shortcut {
-	switch {
-	case p.kind == kindInt && p.size == 8:
-		return shortcutInt64
-	case p.kind == kindString:
-		return shortcutString
-	case p.goType == anyType:
-		return shortcutAny
-	}
-	return noShortcut
 }
 
 func (p *encodePlan) base() *encodePlan {

@@ -91,7 +91,17 @@ func (k kind) marshaled() bool { return k == kindGobEncoded || k == kindBinaryMa
 
 func appendUint(b []byte, x uint64) []byte { return binary.AppendUvarint(b, x) }
 
-func appendInt(b []byte, x int64) []byte { return appendUint(b, uint64(x<<1^x>>63)) }
+func zigzag(x int64) uint64 { return uint64(x<<1 ^ x>>63) }
+
+func appendInt(b []byte, x int64) []byte { return appendUint(b, zigzag(x)) }
+
+// appendPair appends two numbers, the first below 128, in one step if it can.
+func appendPair(b []byte, small byte, x uint64) []byte {
+	if x < 0x80 {
+		return append(b, small, byte(x))
+	}
+	return appendUint(append(b, small, byte(x)|0x80), x>>7)
+}
 
 // appendFloat puts the exponent in the low bytes, which makes round numbers short.
 func appendFloat(b []byte, x float64) []byte {
@@ -120,19 +130,30 @@ func (c *cursor) done() bool { return c.pos == len(c.data) }
 
 func (c *cursor) uint() uint64 {
 	var x uint64
-	for shift := 0; c.pos < len(c.data); shift += 7 {
-		b := c.data[c.pos]
-		c.pos++
+	data, pos := c.data, c.pos
+	for shift := 0; pos < len(data); shift += 7 {
+		b := data[pos]
+		pos++
 		if shift == 63 && b > 1 {
 			break
 		}
 		x |= uint64(b&0x7f) << (shift & 63)
 		if b < 0x80 {
+			c.pos = pos
 			return x
 		}
 	}
 	c.fail(errMalformed)
 	return 0
+}
+
+// shortUint reads a number if it takes one byte. Unlike uint, it is inlined.
+func (c *cursor) shortUint() (uint64, bool) {
+	if c.pos < len(c.data) && c.data[c.pos] < 0x80 {
+		c.pos++
+		return uint64(c.data[c.pos-1]), true
+	}
+	return 0, false
 }
 
 func (c *cursor) int() int64 {
@@ -144,7 +165,10 @@ func (c *cursor) float() float64 { return math.Float64frombits(bits.ReverseBytes
 
 // count reads the number of things that follow. Each takes at least a byte.
 func (c *cursor) count() int {
-	n := c.uint()
+	n, ok := c.shortUint()
+	if !ok {
+		n = c.uint()
+	}
 	if n > uint64(len(c.data)-c.pos) {
 		c.fail(errMalformed)
 		return 0

@@ -118,15 +118,10 @@ type LabDecoder struct {
 	r     io.Reader
 	body  bytes.Buffer  // not pooled: the race detector sees r fill it
 	types []*definition // defined on the stream so far
-	room  [4]*definition
 }
 
 // NewDecoder returns a decoder that reads from r.
-func NewDecoder(r io.Reader) *LabDecoder {
-	dec := &LabDecoder{r: r}
-	dec.types = dec.room[:0]
-	return dec
-}
+func NewDecoder(r io.Reader) *LabDecoder { return &LabDecoder{r: r} }
 
 // Decode reads the next value into what v points to, or discards it if v is
 // nil. At the end of the stream it returns [io.EOF] and leaves v alone.
@@ -173,8 +168,7 @@ func Unmarshal(data []byte, v any) error {
 	if size < len(data) {
 		return fmt.Errorf("labgob: %d more bytes follow the value", len(data)-size)
 	}
-	var room [4]*definition
-	_, err = decodeMessage(room[:0], m, v)
+	_, err = decodeMessage(nil, m, v)
 	return err
 }
 

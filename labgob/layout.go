@@ -13,9 +13,10 @@ import (
 
 // A layout tells how to treat the memory of one Go type.
 type layout struct {
-	goType reflect.Type
-	size   uintptr
-	kind   kind
+	goType  reflect.Type
+	pointer typeWord // the type of a pointer to it
+	size    uintptr
+	kind    kind
 }
 
 // marshalers are the interfaces by which a type takes over one direction of its coding.
@@ -32,8 +33,9 @@ var (
 )
 
 func layoutOf(t reflect.Type, m marshalers) layout {
-	l := layout{goType: t, size: t.Size(), kind: kindOf(t)}
-	switch pointer := reflect.PointerTo(t); {
+	pointer := reflect.PointerTo(t)
+	l := layout{t, wordOf(pointer), t.Size(), kindOf(t)}
+	switch {
 	case pointer.Implements(m.gob):
 		l.kind = kindGobEncoded
 	case pointer.Implements(m.binary):
@@ -87,8 +89,11 @@ func baseType(t reflect.Type) (reflect.Type, error) {
 	return nil, fmt.Errorf("type %v points to itself", t)
 }
 
+// addressOf returns p as a typed pointer, like reflect.NewAt but with no search for the type.
+func (l *layout) addressOf(p unsafe.Pointer) any { return box{l.pointer, p}.open() }
+
 // at returns the variable at p.
-func (l *layout) at(p unsafe.Pointer) reflect.Value { return reflect.NewAt(l.goType, p).Elem() }
+func (l *layout) at(p unsafe.Pointer) reflect.Value { return reflect.ValueOf(l.addressOf(p)).Elem() }
 
 // omitted reports whether a field that holds the value at p is left out of its struct.
 func (l *layout) omitted(p unsafe.Pointer) bool {
@@ -112,6 +117,28 @@ func (l *layout) omitted(p unsafe.Pointer) bool {
 	return false
 }
 
+// A shortcut marks the commonest types of field, which a struct's loop codes by itself.
+type shortcut uint8
+
+const (
+	noShortcut shortcut = iota
+	shortcutInt64
+	shortcutString
+	shortcutAny
+)
+
+func (l *layout) shortcut() shortcut {
+	switch {
+	case l.kind == kindInt && l.size == 8:
+		return shortcutInt64
+	case l.kind == kindString:
+		return shortcutString
+	case l.goType == anyType:
+		return shortcutAny
+	}
+	return noShortcut
+}
+
 // isStringMap reports whether the map type can be used as a map[string]string.
 func (l *layout) isStringMap() bool {
 	return l.goType.Key() == stringType && l.goType.Elem() == stringType
@@ -132,6 +159,12 @@ type box struct {
 }
 
 func boxOf(v any) box { return *(*box)(unsafe.Pointer(&v)) }
+
+func (b box) open() any { return *(*any)(unsafe.Pointer(&b)) }
+
+func wordOf(t reflect.Type) typeWord { return boxOf(reflect.Zero(t).Interface()).typ }
+
+var intWord, stringWord = boxOf(0).typ, boxOf("").typ
 
 // storedInBox reports whether an interface holds a t in its data word, as it
 // does a pointer or a map. For other types the word points to a copy.

@@ -32,14 +32,13 @@ func (w *walker) enter(depth int) bool {
 	return w.err == nil
 }
 
-// nextField returns the index of the struct's next field, or -1 at its end.
-func (w *walker) nextField(t *wireType) int {
-	number := w.uint()
+// isField reports whether number stands for a field of t, and not for its end.
+func (w *walker) isField(t *wireType, number uint64) bool {
 	if number > uint64(len(t.fields)) {
 		w.fail(errMalformed)
-		return -1
+		return false
 	}
-	return int(number) - 1
+	return number > 0
 }
 
 // length reads the number of elements in a slice, array or map.
@@ -70,8 +69,8 @@ func (w *walker) skip(t *wireType, depth int) {
 		}
 	case kindStruct:
 		w.enter(depth)
-		for i := w.nextField(t); i >= 0; i = w.nextField(t) {
-			w.skip(t.fields[i].typ, depth+1)
+		for number := w.uint(); w.isField(t, number); number = w.uint() {
+			w.skip(t.fields[number-1].typ, depth+1)
 		}
 	default:
 		w.enter(depth)
