@@ -1,0 +1,81 @@
+// Package labrpc carries calls between the servers and clients of a lab.
+//
+// A solution needs only [ClientEnd.Call]. Arguments and replies travel as bytes
+// encoded by labgob, so sender and receiver share no memory, and only exported
+// fields arrive.
+//
+// The bytes cross a [Transport]. In the tests that is the simulated network of
+// package simnet.
+package labrpc
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/raftlab/raftlab/internal/simrt"
+	"github.com/raftlab/raftlab/labgob"
+)
+
+// ErrNoReply is a Transport's error for a call that was lost on its way there or
+// back, or whose server is down.
+var ErrNoReply = errors.New("labrpc: no reply")
+
+// A Transport carries calls to one server, where [Server.Dispatch] runs them.
+type Transport interface {
+	// RoundTrip blocks until it has the reply or gives up. It may keep request.
+	// Any error but ErrNoReply is a mistake in the program.
+	RoundTrip(method string, request []byte) (reply []byte, err error)
+}
+
+// A ClientEnd is the way to one server. It is safe for concurrent use.
+type ClientEnd struct {
+	transport Transport
+}
+
+// NewClientEnd returns a ClientEnd that calls through transport.
+func NewClientEnd(transport Transport) *ClientEnd { return &ClientEnd{transport} }
+
+// Call runs a handler such as "Raft.RequestVote" on the server, and reports
+// whether its reply arrived and was stored in reply, which must be a pointer to
+// a zero value.
+//
+// False means that the request or the reply was lost, or that the server is down:
+// the handler may have run, or may yet. That answer can take seconds, and Call
+// waits for as long as a reachable handler does, so hold no lock across it.
+// Concurrent calls arrive in any order, and one request may arrive twice.
+//
+// Call panics if there is no such handler or if a value cannot be encoded.
+func (e *ClientEnd) Call(svcMeth string, args, reply any) bool {
+	simrt.Yield() // on a real machine too, time passes before args is read
+	err := e.call(svcMeth, args, reply)
+	if err != nil && !errors.Is(err, ErrNoReply) {
+		panic(fmt.Sprintf("labrpc: calling %s: %v", svcMeth, err))
+	}
+	return err == nil
+}
+
+func (e *ClientEnd) call(method string, args, reply any) error {
+	simrt.Enter()
+	defer simrt.Leave()
+	request, err := encode(args)
+	if err != nil {
+		return fmt.Errorf("encoding the arguments: %w", err)
+	}
+	response, err := e.transport.RoundTrip(method, request)
+	if err != nil {
+		return err
+	}
+	if err := labgob.Unmarshal(response, reply); err != nil {
+		return fmt.Errorf("decoding the reply: %w", err)
+	}
+	return nil
+}
+
+// typicalMessage is room for most messages, so that encoding seldom grows a buffer.
+const typicalMessage = 256
+
+func encode(value any) ([]byte, error) {
+	simrt.Enter()
+	defer simrt.Leave()
+	return labgob.Append(make([]byte, 0, typicalMessage), value)
+}

@@ -1,0 +1,74 @@
+package labrpc
+
+import (
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/raftlab/raftlab/internal/simrt"
+	"github.com/raftlab/raftlab/labgob"
+)
+
+// A Server holds the handlers of one machine. It is safe for concurrent use.
+type Server struct {
+	handlers map[string]*handler
+}
+
+type handler struct {
+	receiver, function reflect.Value
+	args, reply        reflect.Type // as declared
+}
+
+// NewServer serves each receiver under the name of its type. A handler is any
+// exported method with two parameters, the second a pointer, and no result.
+func NewServer(receivers ...any) *Server {
+	server := &Server{handlers: map[string]*handler{}}
+	for _, receiver := range receivers {
+		value := reflect.ValueOf(receiver)
+		service := reflect.Indirect(value).Type().Name()
+		for method := range value.Type().Methods() {
+			signature := method.Type // the receiver is its first parameter
+			if signature.NumIn() == 3 && signature.NumOut() == 0 && signature.In(2).Kind() == reflect.Pointer {
+				server.handlers[service+"."+method.Name] = &handler{value, method.Func, signature.In(1), signature.In(2)}
+			}
+		}
+	}
+	return server
+}
+
+// Dispatch runs one request's handler on the calling goroutine.
+func (s *Server) Dispatch(method string, request []byte) (reply []byte, err error) {
+	h, args, result, err := s.decode(method, request)
+	if err != nil {
+		return nil, err
+	}
+	h.function.Call([]reflect.Value{h.receiver, args, result})
+	if reply, err = encode(result.Interface()); err != nil {
+		return nil, fmt.Errorf("encoding the reply: %w", err)
+	}
+	return reply, nil
+}
+
+func (s *Server) decode(method string, request []byte) (h *handler, args, reply reflect.Value, err error) {
+	simrt.Enter()
+	defer simrt.Leave()
+	if h = s.handlers[method]; h == nil {
+		return nil, args, reply, fmt.Errorf("no such handler. A handler is an exported method with two "+
+			"parameters, the second a pointer, and no result; this server has: %s",
+			strings.Join(slices.Sorted(maps.Keys(s.handlers)), ", "))
+	}
+	var target reflect.Value
+	if h.args.Kind() == reflect.Pointer {
+		target = reflect.New(h.args.Elem())
+		args = target
+	} else {
+		target = reflect.New(h.args)
+		args = target.Elem()
+	}
+	if err := labgob.Unmarshal(request, target.Interface()); err != nil {
+		return nil, args, reply, fmt.Errorf("decoding the arguments: %w", err)
+	}
+	return h, args, reflect.New(h.reply.Elem()), nil
+}

@@ -1,0 +1,152 @@
+package sim
+
+import (
+	"encoding/json"
+	"fmt"
+	"log"
+	"math/rand"
+	"os"
+	"slices"
+	"syscall"
+	"time"
+
+	"github.com/raftlab/raftlab/internal/simrt"
+)
+
+// storyLength is how many events a failure shows.
+const storyLength = 12
+
+var kernel = simrt.Runtime
+
+// run is the one run of this process.
+var run struct {
+	job    Job
+	seed   uint64 // the job's RootSeed
+	began  int64
+	result Result
+}
+
+// CurrentJob returns the job of this process, if it is a run.
+func CurrentJob() (job Job, ok bool) {
+	if kernel == nil {
+		return job, false
+	}
+	if err := json.Unmarshal([]byte(os.Getenv(JobVariable)), &job); err != nil {
+		log.Fatalf("sim: reading %s: %v", JobVariable, err)
+	}
+	return job, true
+}
+
+// List answers a Job without a Scenario.
+func List(scenarios []Listing) {
+	for _, listing := range scenarios {
+		send(listing)
+	}
+}
+
+// Main runs scenario, reports the result and ends the process.
+func Main(job Job, scenario func()) {
+	simrt.Enter()
+	warmUp()
+	run.job, run.seed, run.began = job, job.RootSeed(), kernel.Now()
+	run.result.Counts = map[string]int{}
+	kernel.Begin(deriveSeed(run.seed, "scheduler"), abort)
+	startWatchdog()
+	Go(dispatchEvents)
+	After(0, checkWorkLimits)
+	scenario()
+	finish(Passed, "", "")
+}
+
+// Seed returns the run's seed as the user gives it. A scenario with a few cases
+// can take them in turn by it, so that its first seeds cover them all.
+func Seed() uint64 { return run.job.Seed }
+
+// warmUp does the standard library's lazy set-up. Whichever goroutine did it
+// first would otherwise happen before all later users, and hide their races.
+func warmUp() {
+	time.Now().Zone()
+	rand.Int()
+}
+
+// Fail ends the run because property does not hold.
+func Fail(property, format string, args ...any) {
+	simrt.Enter()
+	finish(Failed, property, fmt.Sprintf(format, args...))
+}
+
+// FailStuck is Fail for progress that did not come. If goroutines are stuck on
+// locks the report names them, and if they wait for each other, the deadlock.
+func FailStuck(property, format string, args ...any) {
+	simrt.Enter()
+	waits, deadlock := describeLockWaits()
+	if deadlock {
+		property = PropertyDeadlock
+	}
+	finish(Failed, property, fmt.Sprintf(format, args...)+waits)
+}
+
+// SkipNotStarted ends the run because the solution lacks an optional interface.
+func SkipNotStarted(format string, args ...any) {
+	simrt.Enter()
+	finish(NotStarted, "", fmt.Sprintf(format, args...))
+}
+
+// Logf adds an event to the story that a failure tells.
+func Logf(format string, args ...any) {
+	story := &run.result.Story
+	if len(*story) == storyLength {
+		*story = slices.Delete(*story, 0, 1)
+	}
+	*story = append(*story, Event{Now(), fmt.Sprintf(format, args...)})
+}
+
+// Note records something worth telling the student that does not fail the run.
+func Note(text string) {
+	simrt.Enter()
+	defer simrt.Leave()
+	if !slices.Contains(run.result.Notes, text) {
+		run.result.Notes = append(run.result.Notes, text)
+	}
+}
+
+// Count adds n to a named figure of the run, such as "commits".
+func Count(name string, n int) { run.result.Counts[name] += n }
+
+// Fingerprint makes the run's fingerprint depend on value.
+func Fingerprint(value uint64) { kernel.Mix(value) }
+
+// abort is called by the runtime where the process would otherwise die.
+func abort(cause string, value any) {
+	simrt.Enter()
+	self := runningGoroutine()
+	if cause == "exit" {
+		finish(Failed, PropertyExit, fmt.Sprintf("%s called log.Fatal or os.Exit(%v):%s",
+			nodeName(self.Node), value, formatStack(self)))
+	}
+	finish(Failed, PropertyPanic, fmt.Sprintf("%s: %s: %v%s", nodeName(self.Node), cause, value, formatStack(self)))
+}
+
+func finish(verdict Verdict, property, message string) {
+	result := &run.result
+	result.Verdict, result.Property, result.Message = verdict, property, message
+	result.Fingerprint, result.Simulated = kernel.Fingerprint(), Now()
+	reportRaces(result)
+	if !result.Broke() {
+		result.Story = nil
+	}
+	send(result)
+	syscall.Exit(0) // os.Exit would be taken for the solution's
+}
+
+var resultPipe *os.File
+
+func send[T Listing | *Result](record T) {
+	if resultPipe == nil {
+		resultPipe = os.NewFile(ResultDescriptor, "result")
+	}
+	if err := json.NewEncoder(resultPipe).Encode(record); err != nil {
+		fmt.Fprintln(os.Stderr, "sim: reporting the result:", err)
+		syscall.Exit(1)
+	}
+}

@@ -1,0 +1,187 @@
+package runner
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/raftlab/raftlab/sim"
+)
+
+// BuildOptions are what a build takes over from the go command's flags.
+type BuildOptions struct {
+	Race     bool // the detector is available to runs that ask for it
+	Tags     string
+	GCFlags  string // one value of -gcflags
+	TrimPath bool
+	// Replace substitutes source files, as -overlay does.
+	Replace map[string]string
+}
+
+// A Package is a directory of scenarios. Its two binaries, with and without the
+// race detector, are each built when first needed.
+type Package struct {
+	runner  *Runner
+	dir     string
+	options BuildOptions
+	binary  map[bool]func() (string, error) // by whether it has the detector
+}
+
+// A BuildError holds what the compiler or go vet said of a package.
+type BuildError struct{ Output string }
+
+func (e *BuildError) Error() string { return e.Output }
+
+// Package prepares the package in the absolute directory dir. ctx bounds its builds.
+func (r *Runner) Package(ctx context.Context, dir string, options BuildOptions) *Package {
+	p := &Package{runner: r, dir: dir, options: options}
+	p.binary = map[bool]func() (string, error){
+		false: sync.OnceValues(func() (string, error) { return p.build(ctx, false) }),
+		true:  sync.OnceValues(func() (string, error) { return p.build(ctx, true) }),
+	}
+	return p
+}
+
+// Build builds both binaries at once.
+func (p *Package) Build() error {
+	go p.binary[false]() //nolint:errcheck // the error is kept for the call below
+	if _, err := p.binary[p.options.Race](); err != nil {
+		return err
+	}
+	_, err := p.binary[false]()
+	return err
+}
+
+// Vet runs the checks that go test runs before any test.
+func (p *Package) Vet(ctx context.Context) error {
+	_, err := p.compileTests(ctx, "-ldflags=-w")
+	return err
+}
+
+// uninstrumented are the packages that only ever run quietly. They are faster
+// without calls into a race detector that would ignore them.
+var uninstrumented = []string{"sim", "sim/simtest", "labrpc/...", "labgob", "internal/simrt", "internal/harness/..."}
+
+func (p *Package) build(ctx context.Context, race bool) (binary string, err error) {
+	if race {
+		if err := p.runner.tools.checkRaceSupport(); err != nil {
+			return "", err
+		}
+	}
+	overlay, err := p.overlay()
+	if err != nil {
+		return "", err
+	}
+	// Only some builds put append's first buffer on the stack. Capacities, and
+	// with them aliasing bugs, must be the same in all.
+	const sameCapacities = "-d=variablemakehash=qn"
+	flags := []string{
+		"-vet=off", "-overlay=" + overlay, "-tags=raftlab_sim," + p.options.Tags, "-ldflags=-w",
+		"-race=" + strconv.FormatBool(race), "-trimpath=" + strconv.FormatBool(p.options.TrimPath),
+		"-gcflags=all=" + sameCapacities,
+	}
+	if p.options.GCFlags != "" {
+		flags = append(flags, "-gcflags="+p.options.GCFlags+" "+sameCapacities)
+	}
+	if race {
+		// The linker may hand these packages' copy of a generic function to student
+		// code, so their atomics must stay calls that the detector sees.
+		const quiet = "=-race=false -d=ssa/intrinsics/off " + sameCapacities
+		for _, pattern := range uninstrumented {
+			flags = append(flags, "-gcflags="+sim.Module+pattern+quiet)
+		}
+	}
+	defer time.AfterFunc(slowBuild, p.runner.announceSlowBuild).Stop()
+	binary, err = p.compileTests(ctx, flags...)
+	var broken *BuildError
+	if errors.As(err, &broken) && strings.HasPrefix(broken.Output, "# runtime\n") {
+		return "", fmt.Errorf("the simulator does not support %s. %s, or set GOTOOLCHAIN=%s\n%.1000s",
+			p.runner.tools.GOVERSION, installAdvice, knownGoodToolchain, broken.Output)
+	}
+	return binary, err
+}
+
+// slowBuild is how long a build may take without a word.
+const slowBuild = 5 * time.Second
+
+func (r *Runner) announceSlowBuild() {
+	if r.Announce != nil {
+		r.announced.Do(func() {
+			r.Announce("compiling Go's standard library for the simulator; this takes about a minute, the first time only")
+		})
+	}
+}
+
+// compileTests returns a binary that later builds leave alone. The go command
+// writes to a lasting place, where it can skip a link that is up to date.
+func (p *Package) compileTests(ctx context.Context, flags ...string) (binary string, err error) {
+	key := shortHash(append([]string{p.dir, p.runner.tools.GOROOT}, flags...)...)
+	folder := filepath.Join(p.runner.tools.cacheDir(), "binary-"+key)
+	if err := errors.Join(os.MkdirAll(folder, 0o755), os.Chtimes(folder, time.Now(), time.Now())); err != nil {
+		return "", err
+	}
+	lock := flock.New(filepath.Join(folder, "lock"))
+	if _, err := lock.TryLockContext(ctx, 20*time.Millisecond); err != nil {
+		return "", err
+	}
+	defer func() { err = errors.Join(err, lock.Close()) }()
+
+	lasting := filepath.Join(folder, "run.test")
+	relative, err := filepath.Rel(p.runner.Root(), p.dir)
+	if err != nil {
+		return "", err
+	}
+	args := append(append([]string{"test", "-c", "-o", lasting}, flags...), "./"+relative)
+	output, err := p.runner.tools.command(ctx, p.runner.Root(), args...).CombinedOutput()
+	var exit *exec.ExitError
+	switch {
+	case ctx.Err() != nil:
+		return "", ctx.Err()
+	case errors.As(err, &exit), err == nil && strings.Contains(string(output), "[no test files]"):
+		return "", &BuildError{strings.TrimSpace(string(output))}
+	case err != nil:
+		return "", err
+	}
+	private, err := os.MkdirTemp(p.runner.session, "binary-")
+	if err != nil {
+		return "", err
+	}
+	binary = filepath.Join(private, filepath.Base(p.dir)+".test")
+	return binary, os.Link(lasting, binary)
+}
+
+// overlay returns the patch, with the caller's replacements added.
+func (p *Package) overlay() (string, error) {
+	if len(p.options.Replace) == 0 {
+		return p.runner.tools.overlay, nil
+	}
+	var merged struct{ Replace map[string]string }
+	text, err := os.ReadFile(p.runner.tools.overlay)
+	if err != nil {
+		return "", err
+	}
+	if err := json.Unmarshal(text, &merged); err != nil {
+		return "", err
+	}
+	maps.Copy(merged.Replace, p.options.Replace)
+	if text, err = json.Marshal(merged); err != nil {
+		return "", err
+	}
+	file, err := os.CreateTemp(p.runner.session, "overlay-*.json")
+	if err != nil {
+		return "", err
+	}
+	_, err = file.Write(text)
+	return file.Name(), errors.Join(err, file.Close())
+}

@@ -1,0 +1,79 @@
+package simtest
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"runtime/debug"
+	"strconv"
+	"testing"
+
+	"github.com/raftlab/raftlab/sim/runner"
+)
+
+const (
+	maxSeeds         = 10_000_000
+	replayOutputKept = 32 << 20
+)
+
+var (
+	seedFlag  *uint64
+	seedsFlag int
+)
+
+func init() {
+	flag.Func("seed", "replay seed `N` and show its print-outs; with -seeds, start from N", func(value string) error {
+		seed, err := strconv.ParseUint(value, 10, 64)
+		if err != nil {
+			return errors.New("a seed is a whole number, as in -seed 7: copy it from a failure's replay command")
+		}
+		seedFlag = &seed
+		return nil
+	})
+	flag.Func("seeds", "run `N` seeds of each scenario", func(value string) (err error) {
+		if seedsFlag, err = strconv.Atoi(value); err != nil || seedsFlag < 1 || seedsFlag > maxSeeds {
+			return fmt.Errorf("give the number of seeds to run, from 1 to %d, as in -seeds 100", maxSeeds)
+		}
+		return nil
+	})
+}
+
+func replaying() bool { return seedFlag != nil && seedsFlag <= 1 }
+
+func planFromFlags() runner.Plan {
+	plan := runner.DefaultPlan
+	plan.Seeds = seedsFlag
+	if seedFlag != nil {
+		plan.FirstSeed = *seedFlag
+	}
+	if replaying() {
+		plan.OutputKept = replayOutputKept
+	}
+	if plan.Seeds == 0 && (replaying() || testing.Short()) {
+		plan.Seeds = 1
+	}
+	return plan
+}
+
+func failFast() bool { return flag.Lookup("test.failfast").Value.String() == "true" }
+
+// ownBuildOptions returns the flags that go test built this binary with.
+func ownBuildOptions() (options runner.BuildOptions) {
+	info, ok := debug.ReadBuildInfo()
+	if !ok {
+		return options
+	}
+	for _, setting := range info.Settings {
+		switch setting.Key {
+		case "-race":
+			options.Race = setting.Value == "true"
+		case "-trimpath":
+			options.TrimPath = setting.Value == "true"
+		case "-tags":
+			options.Tags = setting.Value
+		case "-gcflags":
+			options.GCFlags = setting.Value
+		}
+	}
+	return options
+}
