@@ -1,0 +1,123 @@
+package raftsim
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/raftlab/raftlab/internal/harness/safety"
+	"github.com/raftlab/raftlab/sim"
+)
+
+const snapshotIntegrity = "Snapshot Integrity"
+
+// service is the state machine on top of a replica. The checker knows the
+// command at each index, so an index is all the state that it needs.
+type service struct {
+	applied       int
+	sinceSnapshot int // commands
+}
+
+// A snapshotGate is a solution that must be asked before its snapshot is used.
+// Only the adapter for solutions of 2021 and 2022 has this method.
+type snapshotGate interface {
+	AcceptSnapshot(term, index int, snapshot []byte) bool
+}
+
+// loadSnapshot restores the service from the disk, as it must before Raft starts.
+func (r *replica) loadSnapshot() {
+	if snapshot := r.Disk.ReadSnapshot(); len(snapshot) > 0 {
+		r.applied = r.snapshotIndex(snapshot, "saved")
+	}
+}
+
+// Dawdle makes the services on the servers wait for up to longest after each
+// message of applyCh.
+func (c *Cluster) Dawdle(longest time.Duration, servers ...Server) {
+	for _, s := range servers {
+		c.dawdles[s.ID] = longest
+	}
+}
+
+// serve reads applyCh for as long as the replica lives. It does not receive
+// while it calls Snapshot.
+func (r *replica) serve(receive func() (ApplyMsg, bool)) {
+	c, dawdle := r.cluster, sim.NewRand("service", r.Machine.Name, fmt.Sprint(r.Machine.Crashes))
+	for {
+		var msg ApplyMsg
+		var open bool
+		sim.Student(func() { msg, open = receive() })
+		if !r.Alive() {
+			return
+		}
+		if !open {
+			sim.Fail("Ordered Apply", "%v closed its applyCh before Kill.", r)
+		}
+		switch {
+		case msg.SnapshotValid:
+			r.install(msg)
+		case msg.CommandValid:
+			r.apply(msg)
+		}
+		if c.OnApply != nil && r.Alive() {
+			c.OnApply(r.Machine, msg)
+		}
+		c.Changed()
+		if longest := c.dawdles[r.Machine.ID]; longest > 0 {
+			sim.Sleep(dawdle.Between(0, longest))
+		}
+		if every := c.options.SnapshotEvery; every > 0 && r.sinceSnapshot >= every && r.Alive() {
+			r.takeSnapshot()
+		}
+	}
+}
+
+func (r *replica) apply(msg ApplyMsg) {
+	c, id := r.cluster, safety.Internal
+	command := c.recognize(msg.Command)
+	if command != nil {
+		id = command.id
+	}
+	c.check(c.applies.Applied(r.Machine.Name, r.applied, msg.CommandIndex, id))
+	r.applied = msg.CommandIndex
+	r.sinceSnapshot++
+	if command != nil && command.appliedAt == 0 {
+		command.appliedAt = msg.CommandIndex
+		c.Count("commits")
+		c.check(c.matching.Applied(r.Machine.Name, id, msg.CommandIndex))
+		c.checkCommitQuorum(r.Machine, command)
+	}
+}
+
+func (r *replica) install(msg ApplyMsg) {
+	if gate, gated := r.raft.(snapshotGate); gated {
+		var accepted bool
+		sim.Student(func() { accepted = gate.AcceptSnapshot(msg.SnapshotTerm, msg.SnapshotIndex, msg.Snapshot) })
+		if !accepted || !r.Alive() {
+			return
+		}
+	}
+	c, index := r.cluster, r.snapshotIndex(msg.Snapshot, "delivered")
+	c.Expect(index == msg.SnapshotIndex, snapshotIntegrity,
+		"%v delivered a snapshot with SnapshotIndex %d, but those bytes were given to Snapshot for index %d.",
+		r, msg.SnapshotIndex, index)
+	c.check(c.applies.Installed(r.Machine.Name, r.applied, index))
+	if index > r.applied {
+		sim.Logf("%v installs a snapshot up to index %d", r, index)
+		r.applied, r.sinceSnapshot = index, 0
+	}
+}
+
+func (r *replica) takeSnapshot() {
+	index := r.applied
+	snapshot := fmt.Appendf(nil, "the state of %v after index %d", r, index)
+	r.cluster.snapshots[string(snapshot)] = index
+	r.sinceSnapshot = 0
+	sim.Student(func() { r.raft.Snapshot(index, snapshot) })
+}
+
+func (r *replica) snapshotIndex(snapshot []byte, how string) int {
+	index, known := r.cluster.snapshots[string(snapshot)]
+	r.cluster.Expect(known, snapshotIntegrity,
+		"%v %s a snapshot of %d bytes that no service gave to Snapshot.", r, how, len(snapshot))
+	return index
+}

@@ -1,0 +1,191 @@
+package harness
+
+import (
+	"time"
+
+	"github.com/raftlab/raftlab/labrpc/simnet"
+	"github.com/raftlab/raftlab/sim"
+)
+
+// Faults is a set of kinds of fault.
+type Faults uint
+
+const (
+	Partitions Faults = 1 << iota // splits, overlapping groups and one-way cuts
+	BadNetwork                    // loss, delay, reordering, duplication, slow failures
+	Holds                         // messages kept for up to seconds
+	Pauses                        // a whole server stops for a while
+	Stalls                        // one goroutine stops for a while
+	Drift                         // clocks run at 0.7 to 1.4 times the true speed
+	Crashes
+
+	// AllButCrashes is for solutions that do not persist yet.
+	AllButCrashes = Crashes - 1
+	AllFaults     = AllButCrashes | Crashes
+)
+
+// A storm is a spell of random faults.
+type storm struct {
+	*Cluster
+	random sim.Rand
+	pace   time.Duration // the longest gap between faults
+	moves  []func()
+}
+
+// StartStorm makes random faults happen until Calm. The seed picks the pace and
+// switches some of the allowed kinds off, since one kind can mask another; those
+// in always stay on.
+func (c *Cluster) StartStorm(allowed, always Faults) {
+	s := &storm{Cluster: c, random: sim.NewRand("storm", sim.Now().String())}
+	s.pace = sim.Pick(s.random, 300*time.Millisecond, 700*time.Millisecond, 1500*time.Millisecond)
+	c.storm = s
+	for _, kind := range []struct {
+		Faults
+		move func()
+	}{
+		{Partitions, s.rewire}, {BadNetwork, s.changeWeather}, {Holds, s.holdAWhile}, {Pauses, s.pauseAWhile},
+		{Stalls, s.changeStalls}, {Drift, s.changeClock}, {Crashes, s.crashAWhile},
+	} {
+		if on := s.random.Chance(0.6); always&kind.Faults != 0 || on && allowed&kind.Faults != 0 {
+			s.moves = append(s.moves, kind.move)
+		}
+	}
+	sim.Go(func() {
+		for ; s.raging() && len(s.moves) > 0; sim.Sleep(s.random.Between(0, s.pace)) {
+			move := sim.Pick(s.random, s.moves...)
+			sim.Go(func() {
+				if s.raging() { // Calm may have come first, at the same instant
+					move()
+				}
+			})
+		}
+	})
+}
+
+// Calm ends all faults, a storm's and a script's: every server runs, on a true
+// clock and a reliable network, and held messages arrive.
+func (c *Cluster) Calm() {
+	sim.Logf("all faults end")
+	c.storm = nil
+	sim.SetStalls(0, 0)
+	c.Net.Conditions = simnet.Reliable
+	c.Net.Heal()
+	c.ReleaseAll()
+	for _, m := range c.Servers {
+		c.Resume(m)
+		if m.Process != nil {
+			m.Process.doomed = false
+			m.Process.SetClockRate(1)
+			m.Process.SetTimersHeld(false)
+		}
+	}
+	c.Start(c.Servers...)
+}
+
+func (s *storm) raging() bool { return s.storm == s }
+
+// target returns a server, the favourite more often than the others.
+func (s *storm) target() *Machine {
+	if s.Favourite != nil && s.random.Chance(0.4) {
+		if m := s.Favourite(); m != nil {
+			return m
+		}
+	}
+	return sim.Pick(s.random, s.Servers...)
+}
+
+// after calls undo in a while, unless Calm has done its work by then.
+func (s *storm) after(undo func()) {
+	sim.Sleep(s.random.Between(0, sim.Pick(s.random, 50*time.Millisecond, s.pace, 3*s.pace)))
+	if s.raging() {
+		undo()
+	}
+}
+
+func (s *storm) rewire() {
+	target := s.target()
+	others := sim.Shuffled(s.random, s.Except(target))
+	split := s.random.IntN(len(others)/2 + 1)
+	near, far := others[:split:split], others[split:]
+	switch s.random.IntN(6) {
+	case 0:
+		s.Partition(others)
+	case 1:
+		s.Partition(append(near, target), far)
+	case 2: // near hears both sides
+		s.Partition(append(near, target), others)
+	case 3:
+		deaf := s.random.Chance(0.5)
+		for _, other := range far {
+			if deaf {
+				s.Cut(other, target)
+			} else {
+				s.Cut(target, other)
+			}
+		}
+	default:
+		s.Heal()
+	}
+}
+
+func (s *storm) changeWeather() {
+	weather := simnet.Conditions{
+		MinLatency:  simnet.Reliable.MinLatency,
+		MaxLatency:  sim.Pick(s.random, time.Millisecond, 10*time.Millisecond, 40*time.Millisecond),
+		MaxFailure:  sim.Pick(s.random, 30*time.Millisecond, 300*time.Millisecond, 2*time.Second),
+		RequestLoss: sim.Pick(s.random, 0, 0.05, 0.2),
+		ReplyLoss:   sim.Pick(s.random, 0, 0.05, 0.2),
+		Duplication: sim.Pick(s.random, 0, 0.1),
+		Straggling:  sim.Pick(s.random, 0, 0.05, 0.3),
+		MaxStraggle: sim.Pick(s.random, 100*time.Millisecond, 2*time.Second),
+	}
+	s.Fault("the network loses %.0f%% of requests and %.0f%% of replies, duplicates %.0f%%, delays %.0f%% by up to %v",
+		100*weather.RequestLoss, 100*weather.ReplyLoss, 100*weather.Duplication, 100*weather.Straggling, weather.MaxStraggle)
+	s.Net.Conditions = weather
+}
+
+func (s *storm) holdAWhile() {
+	from, to := s.target(), s.target()
+	if from == to {
+		return
+	}
+	rule := s.HoldMessages(from, to)
+	s.after(rule.Stop)
+	s.after(func() { s.Release(rule) })
+}
+
+func (s *storm) pauseAWhile() {
+	m := s.target()
+	s.Pause(m)
+	s.after(func() { s.Resume(m) })
+}
+
+func (s *storm) changeStalls() {
+	oneIn, longest := sim.Pick(s.random, 10, 100), 2*time.Millisecond
+	if s.random.Chance(0.5) {
+		oneIn, longest = sim.Pick(s.random, 100, 1000), time.Second
+	}
+	s.Fault("one in %d synchronizing operations stalls for up to %v", oneIn, longest)
+	sim.SetStalls(oneIn, longest)
+}
+
+func (s *storm) changeClock() {
+	if m, rate := s.target(), sim.Pick(s.random, 0.7, 0.9, 1.1, 1.4); m.Process != nil {
+		s.Fault("%v's clock runs at %v times the true speed", m, rate)
+		m.Process.SetClockRate(rate)
+	}
+}
+
+func (s *storm) crashAWhile() {
+	victims := Group{s.target()}
+	switch s.random.IntN(8) {
+	case 0:
+		victims = sim.Shuffled(s.random, s.Servers)[s.random.IntN(len(s.Servers)):]
+		s.Crash(victims...)
+	case 1, 2:
+		s.Crash(victims...)
+	default:
+		s.CrashAt(victims[0], sim.Pick(s.random, BeforeSave, AfterSave, AfterSend), s.pace)
+	}
+	s.after(func() { s.Start(victims...) })
+}
