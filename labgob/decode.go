@@ -20,7 +20,9 @@ import (
 type decoder struct {
 	walker
 	allocated uint64 // bytes
-	warned    bool   // one warning is enough for a message
+	text      string // a copy of the input up to textEnd, which short strings share
+	textEnd   int
+	warned    bool // one warning is enough for a message
 }
 
 const (
@@ -83,7 +85,7 @@ func (d *decoder) value(plan *decodePlan, p unsafe.Pointer, old bool, depth int)
 		d.storeFloat(plan, p, half)
 		d.storeFloat(plan, unsafe.Add(p, half), half)
 	case kindString:
-		*(*string)(p) = string(d.bytes())
+		*(*string)(p) = d.string()
 	case kindBytes:
 		d.byteSlice((*[]byte)(p), old)
 	case kindInterface:
@@ -185,7 +187,7 @@ func (d *decoder) fields(plan *decodePlan, p unsafe.Pointer, old bool, depth int
 		case f.shortcut == shortcutInt64:
 			*(*int64)(p) = d.int()
 		case f.shortcut == shortcutString:
-			*(*string)(p) = string(d.bytes())
+			*(*string)(p) = d.string()
 		default:
 			d.boxed(f.plan, p, depth+1)
 		}
@@ -203,6 +205,22 @@ func (d *decoder) checkUnused(plan *decodePlan, p unsafe.Pointer) {
 			return
 		}
 	}
+}
+
+// string saves allocations by cutting neighbouring strings from one copy.
+func (d *decoder) string() string {
+	const sharedSize = 256
+	b := d.bytes()
+	if len(b) <= 1 || len(b) > sharedSize/2 {
+		return string(b)
+	}
+	if d.pos > d.textEnd {
+		start := d.pos - len(b)
+		d.textEnd = min(start+sharedSize, len(d.data))
+		d.text = string(d.data[start:d.textEnd])
+	}
+	end := len(d.text) - (d.textEnd - d.pos)
+	return d.text[end-len(b) : end]
 }
 
 func (d *decoder) byteSlice(s *[]byte, old bool) {
@@ -264,8 +282,8 @@ func (d *decoder) entries(plan *decodePlan, p unsafe.Pointer, old bool, depth in
 	}
 	if plan.isStringMap() {
 		for strings := *(*map[string]string)(p); n > 0 && d.err == nil; n-- {
-			key := string(d.bytes())
-			strings[key] = string(d.bytes())
+			key := d.string()
+			strings[key] = d.string()
 		}
 		return
 	}
@@ -336,7 +354,7 @@ func (d *decoder) boxed(plan *decodePlan, p unsafe.Pointer, depth int) {
 func (d *decoder) heldValue(held *heldType, depth int) any {
 	switch held.word {
 	case stringWord:
-		return string(d.bytes())
+		return d.string()
 	case intWord:
 		var x int
 		d.storeInt(held.plan, unsafe.Pointer(&x))

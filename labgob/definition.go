@@ -49,7 +49,17 @@ var (
 	cachedBytes atomic.Int64
 )
 
-const maxCachedBytes = 256 << 10
+// makeRoom comes before a key is cached. It charges for the entry too, since a
+// write costs time in proportion to their number.
+func makeRoom(key []byte) {
+	const entryBytes, maxCachedBytes = 256, 256 << 10
+	size := int64(len(key) + entryBytes)
+	if cachedBytes.Add(size) > maxCachedBytes {
+		cachedBytes.Store(size)
+		batches.clear()
+		definitions.clear()
+	}
+}
 
 // define returns the stream's types with a message's definitions added. The
 // result may be shared with other streams, and is never changed in place.
@@ -73,11 +83,6 @@ func define(types []*definition, data []byte) ([]*definition, error) {
 }
 
 func parseBatch(data []byte) (b batch, ok bool) {
-	if cachedBytes.Add(int64(len(data))) > maxCachedBytes {
-		cachedBytes.Store(int64(len(data)))
-		batches.clear()
-		definitions.clear()
-	}
 	c := cursor{data: data}
 	b.first = int(min(c.uint(), maxTypes))
 	for !c.done() {
@@ -90,6 +95,7 @@ func parseBatch(data []byte) (b batch, ok bool) {
 	if len(b.types) == 0 {
 		return batch{}, false
 	}
+	makeRoom(data)
 	batches.add(string(data), b)
 	return b, true
 }
@@ -107,6 +113,7 @@ func definitionOf(data []byte) *definition {
 	if parser.err != nil || !parser.done() {
 		return nil
 	}
+	makeRoom(data)
 	definitions.add(string(data), def)
 	return def
 }

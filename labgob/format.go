@@ -91,6 +91,7 @@ func (k kind) marshaled() bool { return k == kindGobEncoded || k == kindBinaryMa
 
 func appendUint(b []byte, x uint64) []byte { return binary.AppendUvarint(b, x) }
 
+// zigzag moves the sign to the lowest bit, which makes small negative numbers short.
 func zigzag(x int64) uint64 { return uint64(x<<1 ^ x>>63) }
 
 func appendInt(b []byte, x int64) []byte { return appendUint(b, zigzag(x)) }
@@ -183,6 +184,7 @@ func (c *cursor) bytes() []byte {
 	return c.data[c.pos-n : c.pos]
 }
 
+// A message is the two parts that follow a header.
 type message struct {
 	value, definitions []byte
 }

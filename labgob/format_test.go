@@ -6,6 +6,7 @@ import (
 	"io"
 	"reflect"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 
@@ -103,6 +104,15 @@ func TestMalformedInput(t *testing.T) {
 type large struct {
 	A       int
 	Padding [1 << 20]byte
+}
+
+func TestLimitsOnTypes(t *testing.T) {
+	wordy := reflect.StructOf([]reflect.StructField{{Name: strings.Repeat("N", 64<<10), Type: anyType}})
+	wantError(t, transfer(reflect.Zero(wordy).Interface(), nil), "more than 64 KiB")
+
+	definitions := slices.Repeat([]string{"\x00\x0b\x02"}, 10_001)
+	must(t, labgob.Unmarshal(forge("\x0b\x00", definitions[1:]...), nil))
+	wantError(t, labgob.Unmarshal(forge("\x0b\x00", definitions...), nil), "corrupt")
 }
 
 func TestUnmarshalTakesOneValue(t *testing.T) {

@@ -19,15 +19,16 @@
 //
 // # Limits
 //
-// An encoded value takes at most 1 GiB and nests at most 10,000 deep, so a
-// cyclic value is an error. A stream holds at most 10,000 types, each described
-// in at most 64 KiB. Truncated or malformed input is an error. There is no
-// checksum: a changed byte may decode as another value.
+// A value takes at most 1 GiB encoded and 4 GiB decoded. It nests at most 10,000
+// deep, so a cyclic value is an error. A stream holds at most 10,000 types, each
+// described in at most 64 KiB. Truncated or malformed input is an error, but
+// there is no checksum: a changed byte may decode as another value.
 //
 // # Differences from gob
 //
 // Where gob would panic or write an unreadable stream, as on a nil pointer,
-// labgob returns an error. A decoder never reads past the value it returns.
+// labgob returns an error or does what was meant. A decoder never reads past
+// the value that it returns, so give it a buffered reader for a file or socket.
 package labgob
 
 import (
@@ -50,8 +51,8 @@ import (
 type LabEncoder struct {
 	mu    sync.Mutex
 	w     io.Writer
-	types []*sendType // defined on the stream so far
-	room  [4]*sendType
+	types []*sendType  // defined on the stream so far
+	room  [4]*sendType // for types, which then seldom allocates
 }
 
 // NewEncoder returns an encoder that writes to w.

@@ -7,6 +7,7 @@ import (
 	"io"
 	"reflect"
 	"strconv"
+	"strings"
 	"sync"
 	"testing"
 	"testing/iotest"
@@ -116,6 +117,14 @@ func TestErrorsOfTheStreamAreReturned(t *testing.T) {
 			t.Errorf("got %v, want %v", err, broken)
 		}
 	}
+}
+
+func TestStringsOfAllLengths(t *testing.T) {
+	var want []string
+	for n := range 300 {
+		want = append(want, strings.Repeat(strconv.Itoa(n), n)[:n], "ab")
+	}
+	wantEqual(t, decoded[[]string](t, labgob.NewDecoder(ours.encode(t, want))), want)
 }
 
 func TestSlicesReuseCapacityAndAddNone(t *testing.T) {

@@ -145,8 +145,12 @@ func standIn(wire *wireType, levels int) reflect.Type {
 	case elem == nil:
 	case wire.kind == kindSlice:
 		return reflect.SliceOf(elem)
-	case wire.kind == kindArray && wire.length <= maxArraySize/max(int(elem.Size()), 1) && (elem.Size() > 0 || wire.elem.elem == nil):
-		return reflect.ArrayOf(wire.length, elem)
+	case wire.kind == kindArray:
+		// Arrays of empty arrays take no memory, but any time to encode.
+		nestedEmpty := elem.Kind() == reflect.Array && elem.Size() == 0
+		if !nestedEmpty && wire.length <= maxArraySize/max(int(elem.Size()), 1) {
+			return reflect.ArrayOf(wire.length, elem)
+		}
 	case wire.kind == kindMap:
 		if key := standIn(wire.key, levels-1); key != nil {
 			return reflect.MapOf(reflect.PointerTo(key), elem) // A pointer is always a valid key.
