@@ -118,7 +118,7 @@ const slowBuild = 5 * time.Second
 func (r *Runner) announceSlowBuild() {
 	if r.Announce != nil {
 		r.announced.Do(func() {
-			r.Announce("compiling Go's standard library for the simulator; this takes about a minute, the first time only")
+			r.Announce("compiling for the simulator; the first time, this includes Go's standard library and takes up to a minute")
 		})
 	}
 }

@@ -19,6 +19,9 @@ type Plan struct {
 	OutputKept int // see Spec
 }
 
+// MaxSeeds is the most that a user may ask of a Plan.
+const MaxSeeds = 10_000_000
+
 // DefaultPlan is what go test and check run unless told otherwise.
 var DefaultPlan = Plan{FirstSeed: 1}
 

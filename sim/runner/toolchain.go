@@ -57,7 +57,8 @@ func findToolchain(ctx context.Context, dir string) (*toolchain, error) {
 func readGoEnv(ctx context.Context, dir string, settings ...string) (env goEnv, err error) {
 	cmd := command(ctx, "go", "env", "-json", "GOROOT", "GOVERSION", "GOCACHE", "GOMODCACHE", "GOMOD", "CGO_ENABLED", "CC")
 	var stderr strings.Builder
-	cmd.Dir, cmd.Env, cmd.Stderr = dir, append(os.Environ(), settings...), &stderr
+	cmd.Dir, cmd.Stderr = dir, &stderr
+	cmd.Env = append(cmd.Environ(), settings...) // sets PWD, so a path through a link stays as it is
 	out, err := cmd.Output()
 	if err != nil {
 		return env, fmt.Errorf("go env: %w\n%s", err, strings.TrimSpace(stderr.String()))

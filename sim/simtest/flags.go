@@ -11,10 +11,7 @@ import (
 	"github.com/raftlab/raftlab/sim/runner"
 )
 
-const (
-	maxSeeds         = 10_000_000
-	replayOutputKept = 32 << 20
-)
+const replayOutputKept = 32 << 20
 
 var (
 	seedFlag  *uint64
@@ -31,8 +28,8 @@ func init() {
 		return nil
 	})
 	flag.Func("seeds", "run `N` seeds of each scenario", func(value string) (err error) {
-		if seedsFlag, err = strconv.Atoi(value); err != nil || seedsFlag < 1 || seedsFlag > maxSeeds {
-			return fmt.Errorf("give the number of seeds to run, from 1 to %d, as in -seeds 100", maxSeeds)
+		if seedsFlag, err = strconv.Atoi(value); err != nil || seedsFlag < 1 || seedsFlag > runner.MaxSeeds {
+			return fmt.Errorf("give the number of seeds to run, from 1 to %d, as in -seeds 100", runner.MaxSeeds)
 		}
 		return nil
 	})

@@ -1,0 +1,159 @@
+// Package check runs a tree's labs and scores them. It links no lab, so it works
+// when one does not compile, and nothing that a solution does can forge a pass.
+package check
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	"golang.org/x/sync/semaphore"
+
+	"github.com/raftlab/raftlab/internal/classwork"
+	"github.com/raftlab/raftlab/internal/manifest"
+	"github.com/raftlab/raftlab/sim"
+	"github.com/raftlab/raftlab/sim/runner"
+)
+
+// Options say what to check.
+type Options struct {
+	Root string // the tree's absolute path
+	Labs []manifest.Lab
+	Race bool
+	Plan runner.Plan
+}
+
+// An Observer follows a check. Its methods may be called concurrently.
+type Observer interface {
+	Notice(text string)
+	Building(lab manifest.Lab)
+	Planned(runs int) // so many more
+	Ran(runs int)     // so many more are done, or no longer needed
+	Finished(lab manifest.Lab, part *Part)
+}
+
+// Run checks the labs. An error is a fault of the machine, not of a solution.
+func Run(ctx context.Context, options Options, observer Observer) (*Scorecard, error) {
+	began := time.Now()
+	r, err := runner.New(ctx, options.Root)
+	if err != nil {
+		return nil, err
+	}
+	defer r.Close()
+	r.Announce = observer.Notice
+
+	c := &checker{Options: options, runner: r, observer: observer}
+	card := &Scorecard{}
+	// Labs build one by one, as they share most of the work, while those before run.
+	running, ctx := errgroup.WithContext(ctx)
+	c.scenarios = semaphore.NewWeighted(int64(r.Cores() + 1))
+	running.Go(func() error {
+		for _, spec := range options.Labs {
+			lab := newLab(spec, classwork.ProgressOf(os.DirFS(options.Root), spec))
+			card.Labs = append(card.Labs, lab)
+			if lab.progress.Untouched {
+				continue
+			}
+			if err := c.start(ctx, running, lab); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	if err := running.Wait(); err != nil {
+		return nil, err
+	}
+	card.Real = time.Since(began)
+	return card, nil
+}
+
+type checker struct {
+	Options
+	runner    *runner.Runner
+	observer  Observer
+	scenarios *semaphore.Weighted // bounds those in progress, so parts finish in order
+}
+
+// start builds lab and adds its runs to running.
+func (c *checker) start(ctx context.Context, running *errgroup.Group, lab *Lab) error {
+	c.observer.Building(lab.Lab)
+	pkg := c.runner.Package(ctx, filepath.Join(c.Root, lab.Dir), runner.BuildOptions{Race: c.Race})
+	listings, err := buildAndList(ctx, pkg, lab)
+	var broken *runner.BuildError
+	if errors.As(err, &broken) {
+		lab.BuildFailure = pkg.Shorten(broken.Output)
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	for _, part := range lab.Parts {
+		for _, listing := range listings {
+			if listing.Part == part.Test {
+				part.Scenarios = append(part.Scenarios, &Scenario{Listing: listing})
+				c.observer.Planned(c.Plan.Size(listing))
+			}
+		}
+		if len(part.Scenarios) == 0 {
+			lab.BuildFailure = fmt.Sprintf("%s has no scenarios in %s. Has a test file been changed or deleted?", part.Test, lab.Dir)
+			return nil
+		}
+	}
+	running.Go(func() error { return c.runParts(ctx, running, pkg, lab) })
+	return nil
+}
+
+func buildAndList(ctx context.Context, pkg *runner.Package, lab *Lab) ([]sim.Listing, error) {
+	vetted := make(chan error, 1)
+	go func() { vetted <- pkg.Vet(ctx) }()
+	if err := cmp.Or(pkg.Build(), <-vetted); err != nil {
+		return nil, err
+	}
+	var tests []string
+	for _, part := range lab.Parts {
+		tests = append(tests, part.Test)
+	}
+	return pkg.List(ctx, tests)
+}
+
+func (c *checker) runParts(ctx context.Context, running *errgroup.Group, pkg *runner.Package, lab *Lab) error {
+	for _, part := range lab.Parts {
+		var scenarios errgroup.Group
+		var began time.Time
+		for _, scenario := range part.Scenarios {
+			if err := c.scenarios.Acquire(ctx, 1); err != nil {
+				return cmp.Or(scenarios.Wait(), err)
+			}
+			began = cmp.Or(began, time.Now())
+			scenarios.Go(func() error {
+				defer c.scenarios.Release(1)
+				return c.runScenario(ctx, pkg, scenario)
+			})
+		}
+		running.Go(func() error {
+			if err := scenarios.Wait(); err != nil {
+				return err
+			}
+			part.Real = time.Since(began)
+			c.observer.Finished(lab.Lab, part)
+			return nil
+		})
+	}
+	return nil
+}
+
+// runScenario stops at the first failure, which already decides the part.
+func (c *checker) runScenario(ctx context.Context, pkg *runner.Package, scenario *Scenario) error {
+	err := pkg.RunScenario(ctx, scenario.Listing, c.Plan, func(run *runner.Run) bool {
+		c.observer.Ran(1)
+		scenario.add(pkg, run)
+		return run.Verdict == sim.Passed
+	})
+	c.observer.Ran(c.Plan.Size(scenario.Listing) - scenario.Runs)
+	return err
+}

@@ -1,0 +1,122 @@
+package check
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/raftlab/raftlab/sim"
+)
+
+const maxBuildLines = 30
+
+// String returns what went wrong, then the table, and last what to do next.
+func (s *Scorecard) String() string {
+	sections := slices.Concat(s.notes(), s.failures(), []string{s.table(), s.totals(), s.advice()})
+	for i, section := range sections {
+		sections[i] = strings.TrimRight(section, "\n")
+	}
+	return strings.TrimRight(strings.Join(sections, "\n\n"), "\n") + "\n"
+}
+
+func (s *Scorecard) notes() (notes []string) {
+	for _, part := range s.Parts() {
+		for _, scenario := range part.Scenarios {
+			for _, note := range scenario.Notes {
+				if !slices.Contains(notes, "note: "+note) {
+					notes = append(notes, "note: "+note)
+				}
+			}
+		}
+	}
+	return notes
+}
+
+// failures explains one scenario of each failed part, and names the others.
+func (s *Scorecard) failures() (texts []string) {
+	for _, lab := range s.Labs {
+		if lab.BuildFailure != "" {
+			lines := strings.Split(lab.BuildFailure, "\n")
+			texts = append(texts, fmt.Sprintf("%s does not compile, or fails the go vet checks of go test:\n%s",
+				lab.Name, strings.Join(lines[:min(len(lines), maxBuildLines)], "\n")))
+			continue
+		}
+		explained := false
+		for _, part := range lab.Parts {
+			broken := part.With(sim.Failed, sim.NeedsReview)
+			if len(broken) == 0 || part.Status() == NotStarted {
+				continue
+			}
+			var names []string
+			for _, scenario := range broken {
+				names = append(names, scenario.Scenario)
+			}
+			text := fmt.Sprintf("%s %s fails in %s.", lab.Name, part.Test, strings.Join(names, ", "))
+			if !explained { // later parts rest on this one
+				text, explained = fmt.Sprintf("%s\n\n%s: %s", text, names[0], broken[0].Report), true
+			}
+			texts = append(texts, text)
+		}
+	}
+	return texts
+}
+
+func (s *Scorecard) table() string {
+	var text strings.Builder
+	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	row := func(format string, args ...any) { _, _ = fmt.Fprintf(table, format+"\n", args...) } // to memory
+	row("LAB\tPART\tRESULT\tPOINTS\tSCENARIOS\tRUNS\tSIMULATED\tREAL")
+	for _, part := range s.Parts() {
+		start := fmt.Sprintf("%s\t%s\t%s\t%d/%d", part.lab.Name, part.Test, part.Status(), part.Earned(), part.Points)
+		if status := part.Status(); status == NotStarted || status == NotBuilt {
+			row("%s\t-\t-\t-\t-", start)
+			continue
+		}
+		tally := part.Tally()
+		row("%s\t%d/%d\t%d\t%.0fs\t%.1fs", start, len(part.With(sim.Passed)), len(part.Scenarios),
+			tally.Runs, tally.Simulated.Seconds(), part.Real.Seconds())
+	}
+	_ = table.Flush()
+	return text.String()
+}
+
+func (s *Scorecard) totals() string {
+	var total Tally
+	earned, possible := 0, 0
+	for _, part := range s.Parts() {
+		total.merge(part.Tally())
+		earned, possible = earned+part.Earned(), possible+part.Points
+	}
+	text := fmt.Sprintf("%d of %d points.", earned, possible)
+	if total.Runs > 0 {
+		text += fmt.Sprintf(" %d runs simulated %.0fs (%ds busy), with %d commits and %d faults, in %.1fs.", total.Runs,
+			total.Simulated.Seconds(), total.Counts["busy-seconds"], total.Counts["commits"], total.Counts["faults"], s.Real.Seconds())
+	}
+	return text
+}
+
+// advice names the part to work on: the first that fails, or else the first
+// that is not started, a required one before an optional one.
+func (s *Scorecard) advice() string {
+	first := func(wanted func(*Part) bool) *Part {
+		if i := slices.IndexFunc(s.Parts(), wanted); i >= 0 {
+			return s.Parts()[i]
+		}
+		return nil
+	}
+	next := cmp.Or(
+		first((*Part).broke),
+		first(func(p *Part) bool { return p.Status() != Passed && !p.Optional }),
+		first(func(p *Part) bool { return p.Status() != Passed }))
+	if next == nil {
+		return ""
+	}
+	verb := "Next: fix"
+	if next.Status() == NotStarted {
+		verb = "Begin with"
+	}
+	return fmt.Sprintf("%s %s (%s). Read %s, then run\n    go test -race ./%s -run %s",
+		verb, next.Test, next.Title, next.lab.Text, next.lab.Dir, next.Test)
+}
