@@ -16,25 +16,39 @@ import (
 const adapterFile = "classic_adapter.go"
 
 // Each template is named after a lab, and writes those declarations that the
-// solution at hand needs. It is executed with a [names].
+// solution at hand needs. It is executed with a [subject].
 //
 //go:embed adapters/*.tmpl
 var adapterTemplates embed.FS
 
 var adapters = template.Must(template.ParseFS(adapterTemplates, "adapters/*.tmpl"))
 
-// Declares reports whether the lab's package declares name.
-func (n names) Declares(name string) bool { return n.declared[name] }
+// A subject is the package that an adapter is written for.
+type subject struct {
+	*pkg
+	used map[string]bool // in any function of the whole solution
+}
+
+// Declares reports whether the package declares name, as [declaredIn] writes it.
+func (s subject) Declares(name string) bool {
+	return slices.ContainsFunc(s.kept, func(file *source) bool { return slices.Contains(declaredIn(file.syntax), name) })
+}
+
+// SparesSnapshot reports whether a method of the package's old Persister kept
+// the snapshot when it was given none.
+func (s subject) SparesSnapshot(method string) bool {
+	return slices.ContainsFunc(s.harness, func(file *source) bool { return file.sparesSnapshot(method) })
+}
 
 // Uses reports whether the solution uses any of the names.
-func (n names) Uses(candidates ...string) bool {
-	return slices.ContainsFunc(candidates, func(name string) bool { return n.used[name] })
+func (s subject) Uses(candidates ...string) bool {
+	return slices.ContainsFunc(candidates, func(name string) bool { return s.used[name] })
 }
 
 // Lacks reports whether the solution uses a function, or a method written as
-// "Type.Method", that the lab's package does not declare.
-func (n names) Lacks(name string) bool {
-	return n.used[unqualified(name)] && !n.declared[name]
+// "Type.Method", that the package does not declare.
+func (s subject) Lacks(name string) bool {
+	return s.used[unqualified(name)] && !s.Declares(name)
 }
 
 // unqualified returns "Start" for both "Start" and "Raft.Start".
@@ -42,7 +56,7 @@ func unqualified(name string) string { return path.Ext("." + name)[1:] }
 
 // adapterFor returns the adapter for a lab and the names that it declares, or
 // nil if the solution needs none.
-func adapterFor(lab string, solution names) (text []byte, declared []string, err error) {
+func adapterFor(lab string, solution subject) (text []byte, declared []string, err error) {
 	adapter := adapters.Lookup(lab + ".tmpl")
 	if adapter == nil {
 		return nil, nil, nil

@@ -33,6 +33,9 @@ type Report struct {
 	// OldTimers is set if the solution resets or stops timers, and was written
 	// when their channels could hold a stale time.
 	OldTimers bool
+	// SaveDiffers is set if the student had changed Persister.Save to keep the
+	// snapshot when given none. No adapter can replace that method.
+	SaveDiffers bool
 }
 
 // A Package is one folder that was taken.
@@ -159,11 +162,12 @@ func truePath(name string) (string, error) {
 
 // adapt adds each lab's adapter to work, and reports on the whole move.
 func (m *move) adapt(work classwork.Files) (*Report, error) {
-	var sources []*source
+	used := map[string]bool{}
 	for _, p := range m.packages {
-		sources = append(sources, p.kept...)
+		for _, s := range p.kept {
+			classwork.AddNamesUsed(used, s.syntax)
+		}
 	}
-	used := namesIn(sources).used
 	report := &Report{Root: m.root, Libraries: m.requirements(), Language: m.language()}
 	report.OldTimers = report.Language != "" && version.Compare(report.Language, "go1.23") < 0 &&
 		(used["NewTimer"] || used["NewTicker"]) && (used["Reset"] || used["Stop"])
@@ -175,7 +179,9 @@ func (m *move) adapt(work classwork.Files) (*Report, error) {
 			report.Skeletons = append(report.Skeletons, lab.Name)
 			continue
 		}
-		text, declared, err := adapterFor(lab.Name, names{namesIn(m.packages[i].kept).declared, used})
+		solution := subject{m.packages[i], used}
+		report.SaveDiffers = report.SaveDiffers || solution.SparesSnapshot("Save")
+		text, declared, err := adapterFor(lab.Name, solution)
 		if err != nil {
 			return nil, fmt.Errorf("the adapter for %s: %w", lab.Name, err)
 		}

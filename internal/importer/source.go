@@ -6,6 +6,7 @@ import (
 	"go/build/constraint"
 	"go/parser"
 	"go/token"
+	"go/types"
 	"os"
 	"slices"
 	"strings"
@@ -41,6 +42,29 @@ func (s *source) isHarness() bool {
 	importsTesting := func(spec *ast.ImportSpec) bool { return importPath(spec) == "testing" }
 	return slices.Contains(declared, "MakePersister") && !slices.Contains(declared, "Raft") ||
 		slices.Contains(declared, "config") && slices.ContainsFunc(s.syntax.Imports, importsTesting)
+}
+
+// sparesSnapshot reports whether the file's Persister has a method of this name
+// that looks at its last parameter, the snapshot, before it saves. Some students
+// made it so, for nil to mean "as before".
+func (s *source) sparesSnapshot(method string) bool {
+	for _, decl := range s.syntax.Decls {
+		fn, ok := decl.(*ast.FuncDecl)
+		if !ok || receiverOf(fn)+fn.Name.Name != "Persister."+method || fn.Body == nil {
+			continue
+		}
+		snapshot := ""
+		for _, parameters := range fn.Type.Params.List {
+			for _, name := range parameters.Names {
+				snapshot = name.Name
+			}
+		}
+		return slices.ContainsFunc(fn.Body.List, func(statement ast.Stmt) bool {
+			test, ok := statement.(*ast.IfStmt)
+			return ok && strings.Contains(types.ExprString(test.Cond), snapshot)
+		})
+	}
+	return false
 }
 
 // rewritten returns the file with each import path passed through move. If
@@ -83,21 +107,4 @@ func withLanguage(header, language string) string {
 		all = &constraint.AndExpr{X: all, Y: expr}
 	}
 	return "//go:build " + all.String() + "\n\n" + strings.TrimLeft(rest, "\n")
-}
-
-// names holds what some files declare, as [declaredIn] writes it, and every
-// name that their functions use.
-type names struct {
-	declared, used map[string]bool
-}
-
-func namesIn(sources []*source) names {
-	n := names{map[string]bool{}, map[string]bool{}}
-	for _, s := range sources {
-		for _, name := range declaredIn(s.syntax) {
-			n.declared[name] = true
-		}
-		classwork.AddNamesUsed(n.used, s.syntax)
-	}
-	return n
 }

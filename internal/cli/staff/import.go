@@ -65,6 +65,9 @@ func summarizeImport(report *importer.Report, dir string) *summary {
 	if report.OldTimers {
 		s.linef("Timers work as they do since Go 1.23: after Stop or Reset, a channel holds no stale time.")
 	}
+	if report.SaveDiffers {
+		s.linef("Your Persister's Save kept the snapshot when given nil. Ours erases it: pass ReadSnapshot() instead.")
+	}
 	s.linef("Wrote %s. Compiling it with the tests...", dir)
 	return &s
 }
