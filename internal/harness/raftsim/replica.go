@@ -42,11 +42,12 @@ func (c *Cluster) runReplica(p *harness.Process) {
 	r := &replica{Process: p, cluster: c}
 	c.replicas[p.Machine.ID] = r
 	p.Status = r.status
-	r.loadSnapshot()
+	saved := p.Disk.ReadSnapshot()
 
 	var receive func() (ApplyMsg, bool)
 	peers := p.Dial(c.Servers...)
 	sim.Student(func() { r.raft, receive = c.maker(peers, p.Machine.ID, p.Disk) })
+	r.loadSnapshot(saved)
 	p.Serve(r.raft.Kill, r.raft)
 	if !p.Alive() {
 		return

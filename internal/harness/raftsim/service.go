@@ -15,18 +15,26 @@ const snapshotIntegrity = "Snapshot Integrity"
 type service struct {
 	applied       int
 	sinceSnapshot int // commands
+	installed     int // the index of the last snapshot from applyCh
 }
 
 // A snapshotGate is a solution that must be asked before its snapshot is used.
-// Only the adapter for solutions of 2021 and 2022 has this method.
+// Only the adapter for solutions of 2021 and 2022 has this method. Their interface
+// also left it to the service to ignore commands that a snapshot had overtaken,
+// and let Raft save a snapshot in its own encoding and deliver it after a restart.
 type snapshotGate interface {
 	AcceptSnapshot(term, index int, snapshot []byte) bool
 }
 
-// loadSnapshot restores the service from the disk, as it must before Raft starts.
-func (r *replica) loadSnapshot() {
-	if snapshot := r.Disk.ReadSnapshot(); len(snapshot) > 0 {
-		r.applied = r.snapshotIndex(snapshot, "saved")
+func (r *replica) gated() bool {
+	_, gated := r.raft.(snapshotGate)
+	return gated
+}
+
+// loadSnapshot restores the service from what was on the disk before Raft started.
+func (r *replica) loadSnapshot(saved []byte) {
+	if _, known := r.cluster.snapshots[string(saved)]; len(saved) > 0 && (known || !r.gated()) {
+		r.applied = r.snapshotIndex(saved, "saved")
 	}
 }
 
@@ -72,6 +80,9 @@ func (r *replica) serve(receive func() (ApplyMsg, bool)) {
 }
 
 func (r *replica) apply(msg ApplyMsg) {
+	if r.gated() && r.installed > 0 && msg.CommandIndex <= r.installed {
+		return
+	}
 	c, id := r.cluster, safety.Internal
 	command := c.recognize(msg.Command)
 	if command != nil {
@@ -101,6 +112,7 @@ func (r *replica) install(msg ApplyMsg) {
 		"%v delivered a snapshot with SnapshotIndex %d, but those bytes were given to Snapshot for index %d.",
 		r, msg.SnapshotIndex, index)
 	c.check(c.applies.Installed(r.Machine.Name, r.applied, index))
+	r.installed = index
 	if index > r.applied {
 		sim.Logf("%v installs a snapshot up to index %d", r, index)
 		r.applied, r.sinceSnapshot = index, 0
