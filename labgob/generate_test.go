@@ -122,7 +122,8 @@ func drawType(t *rapid.T, depth int) reflect.Type {
 // drawRelative returns a type like typ: with other widths, pointers and fields, and now and then a misfit.
 func drawRelative(t *rapid.T, typ reflect.Type) reflect.Type {
 	if oneIn(t, 25) && !holdsInterface(typ) {
-		return drawType(t, 1)
+		misfits := typesOf(0, uint(0), 0.0, "", []byte{}, []int{}, [1]int{}, map[int]int{}, Celsius(0), time.Time{})
+		return pick(t, append(misfits, anyType, tagged(typ, reflect.StructField{Name: "A", Type: misfits[0]}))...)
 	}
 	if oneIn(t, 6) {
 		return reflect.PointerTo(drawRelative(t, typ))
@@ -151,9 +152,14 @@ func drawRelative(t *rapid.T, typ reflect.Type) reflect.Type {
 	if oneIn(t, 3) || len(fields) == 0 {
 		fields = append(fields, reflect.StructField{Name: "Extra", Type: drawType(t, 1)})
 	}
-	// Gob can confuse two sent types that decode into one Go type. The tag keeps them apart.
-	fields[0].Tag = reflect.StructTag(typ.String())
-	return reflect.StructOf(rapid.Permutation(fields).Draw(t, "order"))
+	return tagged(typ, rapid.Permutation(fields).Draw(t, "order")...)
+}
+
+// tagged returns a struct type that serves only to decode sent. Gob confuses two
+// sent types that go into one Go type.
+func tagged(sent reflect.Type, fields ...reflect.StructField) reflect.Type {
+	fields[0].Tag = reflect.StructTag(sent.String())
+	return reflect.StructOf(fields)
 }
 
 // holdsInterface keeps interfaces out of skipped fields, where gob loses its place.
