@@ -3,6 +3,8 @@ package raft
 import (
 	"math/rand/v2"
 	"time"
+
+	"github.com/raftlab/raftlab/raftapi"
 )
 
 // A follower that hears from no leader for a random time between these two
@@ -20,6 +22,7 @@ type RequestVoteArgs struct {
 	CandidateID  int
 	LastLogIndex int
 	LastLogTerm  int
+	Transfer     bool // extension: the leader itself asked for this election
 }
 
 // RequestVoteReply grants or refuses it.
@@ -38,27 +41,43 @@ func (rf *Raft) resetElectionTimer() {
 	rf.electionDeadline = time.Now().Add(timeout)
 }
 
-func (rf *Raft) startElection() {
+func (rf *Raft) onElectionTimeout() {
+	rf.resetElectionTimer()
+	switch {
+	case !rf.mayCampaign(): // extension
+	case !rf.options.PlainElections: // extension
+		rf.startPreVote()
+	default:
+		rf.startElection(false)
+	}
+}
+
+func (rf *Raft) startElection(transfer bool) {
 	rf.role = candidate
+	rf.leaderID = nobody
 	rf.currentTerm++
 	rf.votedFor = rf.me
 	rf.persist()
 	rf.resetElectionTimer()
 
-	args := &RequestVoteArgs{
-		Term:         rf.currentTerm,
+	args := rf.candidacy(rf.currentTerm)
+	args.Transfer = transfer
+	for peer := range rf.otherVoters().All() {
+		reply := new(RequestVoteReply)
+		rf.call(peer, "Raft.RequestVote", args, reply, func() { rf.onVoteReply(peer, args, reply) })
+	}
+	rf.votes = 0
+	rf.countVote(rf.me)
+}
+
+// candidacy returns this server's request to be elected in term.
+func (rf *Raft) candidacy(term int) *RequestVoteArgs {
+	return &RequestVoteArgs{
+		Term:         term,
 		CandidateID:  rf.me,
 		LastLogIndex: rf.log.lastIndex(),
 		LastLogTerm:  rf.log.lastTerm(),
 	}
-	for peer := range rf.peers {
-		if peer != rf.me {
-			reply := new(RequestVoteReply)
-			rf.call(peer, "Raft.RequestVote", args, reply, func() { rf.onVoteReply(peer, args, reply) })
-		}
-	}
-	rf.votes = map[int]bool{}
-	rf.countVote(rf.me)
 }
 
 // RequestVote handles a candidate's request.
@@ -69,6 +88,10 @@ func (rf *Raft) RequestVote(args *RequestVoteArgs, reply *RequestVoteReply) {
 	rf.mu.Lock()
 	defer rf.mu.Unlock()
 
+	if rf.isLoyal() && !args.Transfer { // extension
+		reply.Term = rf.currentTerm
+		return
+	}
 	rf.observeTerm(args.Term)
 	reply.Term = rf.currentTerm
 	if args.Term < rf.currentTerm {
@@ -102,29 +125,46 @@ func (rf *Raft) onVoteReply(peer int, args *RequestVoteArgs, reply *RequestVoteR
 }
 
 func (rf *Raft) countVote(voter int) {
-	rf.votes[voter] = true
-	if rf.isQuorum(func(server int) bool { return rf.votes[server] }) {
+	rf.votes |= raftapi.SetOf(voter)
+	if rf.isQuorum(rf.votes.Has) {
 		rf.becomeLeader()
 	}
 }
 
-// isQuorum reports whether agrees holds for a majority of the servers.
+// isQuorum reports whether agrees holds for enough servers to decide something.
 func (rf *Raft) isQuorum(agrees func(server int) bool) bool {
+	config := rf.config()
+	if config.Joint && !isMajority(config.Next, agrees) { // extension
+		return false
+	}
+	return isMajority(config.Voters, agrees)
+}
+
+func isMajority(voters raftapi.Set, agrees func(server int) bool) bool {
 	count := 0
-	for server := range rf.peers {
+	for server := range voters.All() {
 		if agrees(server) {
 			count++
 		}
 	}
-	return count > len(rf.peers)/2
+	return count > voters.Len()/2
 }
 
 func (rf *Raft) becomeLeader() {
 	rf.role = leader
+	rf.leaderID = rf.me
+	rf.followers = rf.others(rf.config().Members())
 	rf.progress = make([]*progress, len(rf.peers))
 	for server := range rf.progress {
-		rf.progress[server] = &progress{nextIndex: rf.log.lastIndex() + 1}
+		rf.progress[server] = &progress{nextIndex: rf.log.lastIndex() + 1, heardAt: time.Now()}
 	}
+	rf.transfer = transfer{} // extension
 	rf.broadcastHeartbeat()
 	rf.timer.Reset(heartbeatInterval)
+	rf.advanceMembership() // extension
 }
+
+// others returns servers without this one.
+func (rf *Raft) others(servers raftapi.Set) raftapi.Set { return servers &^ raftapi.SetOf(rf.me) }
+
+func (rf *Raft) otherVoters() raftapi.Set { return rf.others(rf.config().Voting()) }

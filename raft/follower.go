@@ -32,6 +32,9 @@ type AppendEntriesReply struct {
 //raftlab:todo TestElection Follow a leader whose term is not out of date, and put off the next election.
 //raftlab:todo TestReplication Check the previous entry, add the new ones and advance commitIndex.
 func (rf *Raft) AppendEntries(args *AppendEntriesArgs, reply *AppendEntriesReply) {
+	// The reply vouches for entries that this request or an earlier one wrote.
+	// It waits for the disk last of all, without mu, so requests share a sync.
+	defer rf.persister.Sync()
 	rf.mu.Lock()
 	defer rf.mu.Unlock()
 
@@ -40,7 +43,7 @@ func (rf *Raft) AppendEntries(args *AppendEntriesArgs, reply *AppendEntriesReply
 	if args.Term < rf.currentTerm {
 		return
 	}
-	rf.followLeader()
+	rf.followLeader(args.LeaderID)
 
 	// What the snapshot covers is committed, so it matches any current leader.
 	if args.PrevLogIndex >= rf.log.snapshotIndex && !rf.log.has(args.PrevLogIndex, args.PrevLogTerm) {
@@ -56,9 +59,11 @@ func (rf *Raft) AppendEntries(args *AppendEntriesArgs, reply *AppendEntriesReply
 }
 
 // followLeader notes a request from the leader of the current term.
-func (rf *Raft) followLeader() {
+func (rf *Raft) followLeader(id int) {
 	rf.becomeFollower()
+	rf.leaderID = id
 	rf.resetElectionTimer()
+	rf.pledgeLoyalty() // extension
 }
 
 // conflictAt describes the log around an index at which it did not match.
@@ -78,7 +83,7 @@ func (rf *Raft) mergeEntries(first int, entries []Entry) {
 		if index > rf.log.snapshotIndex && !rf.log.has(index, entry.Term) {
 			rf.log.truncate(index)
 			rf.log.append(entries[i:]...)
-			rf.persist()
+			rf.write()
 			return
 		}
 	}

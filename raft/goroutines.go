@@ -23,10 +23,13 @@ func (rf *Raft) ticker() {
 
 func (rf *Raft) tick() {
 	switch {
+	case rf.role == leader && rf.lostQuorum(): // extension
+		rf.becomeFollower()
 	case rf.role == leader:
 		rf.broadcastHeartbeat()
+		rf.advanceMembership() // extension
 	case !time.Now().Before(rf.electionDeadline):
-		rf.startElection()
+		rf.onElectionTimeout()
 	}
 
 	if rf.role == leader {
@@ -38,16 +41,32 @@ func (rf *Raft) tick() {
 	}
 }
 
+// syncer saves a leader's new entries while they travel to the followers. It
+// waits for the disk without mu, so one sync covers all that was proposed during
+// the one before. Only then does the leader count its own copy (thesis §10.2.1).
+func (rf *Raft) syncer() {
+	for rf.await(rf.proposed) {
+		rf.mu.Lock()
+		term, index := rf.currentTerm, rf.log.lastIndex()
+		rf.write()
+		rf.mu.Unlock()
+
+		rf.persister.Sync()
+
+		rf.mu.Lock()
+		if rf.leads(term) {
+			rf.onMatch(rf.me, index)
+			rf.serveReads() // extension
+		}
+		rf.mu.Unlock()
+	}
+}
+
 // applier is the only sender on applyCh, which keeps commands and snapshots in
 // order. It sends without mu, since the service may call Snapshot before it
 // receives again.
 func (rf *Raft) applier(applyCh chan<- ApplyMsg) {
-	for {
-		select {
-		case <-rf.committed:
-		case <-rf.done:
-			return
-		}
+	for rf.await(rf.committed) {
 		rf.mu.Lock()
 		messages := rf.takeCommitted()
 		rf.mu.Unlock()
@@ -99,6 +118,16 @@ func wake(signal chan<- struct{}) {
 	select {
 	case signal <- struct{}{}:
 	default:
+	}
+}
+
+// await waits, without mu, for a signal. It reports false once Kill was called.
+func (rf *Raft) await(signal <-chan struct{}) bool {
+	select {
+	case <-signal:
+		return !rf.killed()
+	case <-rf.done:
+		return false
 	}
 }
 

@@ -14,28 +14,17 @@ const (
 // propose adds a command to the leader's log, sends it on and returns its index.
 func (rf *Raft) propose(command any) int {
 	rf.log.append(Entry{Term: rf.currentTerm, Command: command})
-	index := rf.log.lastIndex()
-	rf.persist()
-	rf.progress[rf.me].acknowledge(index)
-	for peer := range rf.followers {
+	wake(rf.proposed)
+	for peer := range rf.followers.All() {
 		rf.replicate(peer)
 	}
-	rf.advanceCommitIndex() // a lone server is its own majority
-	return index
-}
-
-// followers yields the servers that the leader sends to.
-func (rf *Raft) followers(yield func(peer int) bool) {
-	for peer := range rf.progress {
-		if peer != rf.me && !yield(peer) {
-			return
-		}
-	}
+	return rf.log.lastIndex()
 }
 
 // broadcastHeartbeat sends to every follower, whatever is in flight to it.
 func (rf *Raft) broadcastHeartbeat() {
-	for peer := range rf.followers {
+	rf.reads.round++ // extension
+	for peer := range rf.followers.All() {
 		rf.sendHeartbeat(peer)
 	}
 }
@@ -70,11 +59,7 @@ func (rf *Raft) sendAppend(peer, prevLogIndex int, entries []Entry) {
 	}
 	reply := new(AppendEntriesReply)
 	rewinds := rf.progress[peer].rewinds
-	rf.call(peer, "Raft.AppendEntries", args, reply, func() {
-		rf.observeTerm(reply.Term)
-		if !rf.leads(args.Term) {
-			return
-		}
+	rf.callFollower(peer, "Raft.AppendEntries", args, reply, &reply.Term, func() {
 		if reply.Success {
 			// The log may have grown since: only what was sent is known to match.
 			rf.onMatch(peer, args.PrevLogIndex+len(args.Entries))
@@ -84,16 +69,39 @@ func (rf *Raft) sendAppend(peer, prevLogIndex int, entries []Entry) {
 	})
 }
 
+// callFollower is call for a leader. It runs onReply only if the reply, whose
+// term is at replyTerm, finds this server still leading the term it was sent in.
+func (rf *Raft) callFollower(peer int, method string, args, reply any, replyTerm *int, onReply func()) {
+	term, sent := rf.currentTerm, stamp{round: rf.reads.round, at: time.Now()}
+	rf.call(peer, method, args, reply, func() {
+		if !rf.followers.Has(peer) { // extension: it was removed meanwhile
+			return
+		}
+		rf.observeTerm(*replyTerm)
+		if !rf.leads(term) {
+			return
+		}
+		rf.progress[peer].heard(sent) // extension
+		onReply()
+		rf.serveReads() // extension
+	})
+}
+
 // leads reports whether this server is still the leader of term.
 func (rf *Raft) leads(term int) bool {
 	return rf.role == leader && rf.currentTerm == term
 }
 
-// onMatch acts on the news that peer has saved the leader's log up to index.
-func (rf *Raft) onMatch(peer, index int) {
-	rf.progress[peer].acknowledge(index)
-	rf.replicate(peer)
+// onMatch acts on the news that a server, which may be the leader itself, has
+// saved the leader's log up to index.
+func (rf *Raft) onMatch(server, index int) {
+	rf.progress[server].acknowledge(index)
 	rf.advanceCommitIndex()
+	if server != rf.me {
+		rf.replicate(server)
+	}
+	rf.continueTransfer(server) // extension
+	rf.advanceMembership()      // extension
 }
 
 // onConflict backs up past the follower's conflicting term, or to the end of

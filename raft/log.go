@@ -3,6 +3,8 @@ package raft
 import (
 	"slices"
 	"sort"
+
+	"github.com/raftlab/raftlab/raftapi"
 )
 
 // An Entry is a command and the term in which a leader received it.
@@ -18,6 +20,10 @@ type raftLog struct {
 	snapshotIndex int     // the last index that the snapshot covers; 0 without one
 	snapshotTerm  int     // the term of that entry
 	entries       []Entry // entries[0] has index snapshotIndex+1
+	written       int     // entries up to this index are in the journal; <= lastIndex()
+
+	snapshotConfig raftapi.Configuration // the one in force at snapshotIndex
+	configIndexes  []int                 // of the entries that hold a Configuration, rising
 }
 
 func (l *raftLog) lastIndex() int { return l.snapshotIndex + len(l.entries) }
@@ -56,21 +62,41 @@ func (l *raftLog) firstIndexFrom(term int) int {
 	return l.snapshotIndex + 1 + offset
 }
 
+// configAt returns the configuration in force at index, and where it began, or
+// snapshotIndex if that is later. As it is always read from the log, cutting the
+// log also takes back a change.
+func (l *raftLog) configAt(index int) (config raftapi.Configuration, since int) {
+	for _, since := range slices.Backward(l.configIndexes) {
+		if since <= index {
+			return l.entry(since).Command.(raftapi.Configuration), since
+		}
+	}
+	return l.snapshotConfig, l.snapshotIndex
+}
+
 func (l *raftLog) append(entries ...Entry) {
-	l.entries = append(l.entries, entries...)
+	for _, entry := range entries {
+		l.entries = append(l.entries, entry)
+		if _, ok := entry.Command.(raftapi.Configuration); ok {
+			l.configIndexes = append(l.configIndexes, l.lastIndex())
+		}
+	}
 }
 
 // truncate removes the entry at index, if there is one, and all that follow.
 func (l *raftLog) truncate(index int) {
 	l.entries = l.entries[:l.offset(index)]
+	l.written = min(l.written, index-1)
+	l.configIndexes = l.configIndexes[:sort.SearchInts(l.configIndexes, index)]
 }
 
 // compact makes the log start after a snapshot that ends with the given entry.
 // Later entries stay only if the log agrees with the snapshot on that one (§7).
-func (l *raftLog) compact(index, term int) {
+func (l *raftLog) compact(index, term int, config raftapi.Configuration) {
 	var kept []Entry
 	if l.has(index, term) {
-		kept = l.slice(index+1, l.lastIndex())
+		kept = l.entries[l.offset(index+1):]
 	}
-	l.snapshotIndex, l.snapshotTerm, l.entries = index, term, kept
+	*l = raftLog{snapshotIndex: index, snapshotTerm: term, written: index, snapshotConfig: config}
+	l.append(kept...)
 }

@@ -1,6 +1,9 @@
 package raft
 
-import "github.com/raftlab/raftlab/storage"
+import (
+	"github.com/raftlab/raftlab/raftapi"
+	"github.com/raftlab/raftlab/storage"
+)
 
 // A Persister is one server's disk. What was saved is there after a crash;
 // everything else is gone. It is safe for concurrent use, and copies the bytes
@@ -8,7 +11,8 @@ import "github.com/raftlab/raftlab/storage"
 //
 // This file belongs to the course: tests and grading use their own copy.
 type Persister struct {
-	disk storage.Disk
+	disk    storage.Disk
+	options raftapi.Options
 }
 
 // NewPersister returns a Persister that keeps its bytes on disk.
@@ -31,3 +35,20 @@ func (p *Persister) RaftStateSize() int { return p.disk.StateSize() }
 
 // SnapshotSize returns the length of the saved snapshot in bytes.
 func (p *Persister) SnapshotSize() int { return p.disk.SnapshotSize() }
+
+// The classic parts need none of the methods below.
+
+// Append adds data to the end of the Raft state, without waiting for the disk.
+// A crash before the next Sync or Save returns keeps any prefix of what was
+// appended since the last one, and may garble the end of that prefix.
+func (p *Persister) Append(data []byte) { p.disk.Append(data) }
+
+// Sync returns once all that was appended before the call is durable. It costs
+// nothing if that is already so.
+func (p *Persister) Sync() { p.disk.Sync() }
+
+// SetOptions is for whoever starts the server, before it calls Make.
+func (p *Persister) SetOptions(options raftapi.Options) { p.options = options }
+
+// Options returns what was set with SetOptions.
+func (p *Persister) Options() raftapi.Options { return p.options }

@@ -22,6 +22,26 @@ type progress struct {
 	rewinds int
 
 	snapshotSentAt time.Time
+
+	// For the extensions: how recently the server accepted this leader.
+	heardAt  time.Time // when its last reply arrived
+	answered stamp     // of the latest request that it replied to
+}
+
+// A stamp says when a leader sent a request. A reply, however late it arrives,
+// proves only that the server still accepted the leader at some moment after that.
+type stamp struct {
+	round int // reads.round at the time
+	at    time.Time
+}
+
+// heard notes a reply to a request with the given stamp.
+func (p *progress) heard(request stamp) {
+	p.heardAt = time.Now()
+	p.answered.round = max(p.answered.round, request.round)
+	if request.at.After(p.answered.at) {
+		p.answered.at = request.at
+	}
 }
 
 // sent notes that a batch ending at index is on its way.

@@ -6,11 +6,18 @@
 // [Raft.Start], and receives the committed ones, in order, as [ApplyMsg] values.
 package raft
 
+// The paper's algorithm is in this file, election.go, leader.go, follower.go and
+// snapshot.go, on top of log.go, progress.go, persistence.go, journal.go and
+// goroutines.go. The extensions from Ongaro's thesis are in stability.go,
+// transfer.go, membership.go and reads.go. Where the algorithm calls one, the line
+// is marked "extension", and can be passed over at a first reading.
+
 import (
 	"sync"
 	"time"
 
 	"github.com/raftlab/raftlab/labrpc"
+	"github.com/raftlab/raftlab/raftapi"
 )
 
 // An ApplyMsg hands the service either the next committed command or a snapshot
@@ -60,7 +67,9 @@ type Raft struct {
 	//raftlab:keep
 	killOnce sync.Once
 
+	options   raftapi.Options
 	timer     *time.Timer   // wakes the ticker
+	proposed  chan struct{} // wakes the syncer
 	committed chan struct{} // wakes the applier
 	calls     chan func()   // hands a call to an idle caller
 
@@ -72,15 +81,23 @@ type Raft struct {
 	votedFor    int // changes at most once in a term, from nobody
 	log         raftLog
 	snapshot    []byte // the service's state at log.snapshotIndex; replaced, never modified
+	journal     journal
 
 	// Volatile state. Neither index ever falls.
 	role             role
 	commitIndex      int // log.snapshotIndex <= commitIndex <= log.lastIndex()
 	lastApplied      int // the last index that the applier took; <= commitIndex
 	electionDeadline time.Time
+	leaderID         int // the leader of currentTerm, or nobody
 
-	votes    map[int]bool // on a candidate: who voted for it in currentTerm
-	progress []*progress  // on a leader: by server, its own included
+	votes     raftapi.Set // on a candidate: who voted for it in currentTerm
+	followers raftapi.Set // on a leader: whom it sends to
+	progress  []*progress // on a leader: by server, its own included
+
+	// State of the extensions.
+	loyalUntil time.Time // until then, the leader last heard may rely on this server
+	transfer   transfer  // on a leader
+	reads      reads     // on a leader
 }
 
 // Make starts server me of peers, from the state in persister if there is any.
@@ -95,19 +112,25 @@ func Make(peers []*labrpc.ClientEnd, me int, persister *Persister, applyCh chan 
 		peers:     peers,
 		me:        me,
 		persister: persister,
+		options:   persister.Options(),
 		timer:     time.NewTimer(minElectionTimeout),
+		proposed:  make(chan struct{}, 1),
 		committed: make(chan struct{}, 1),
 		calls:     make(chan func()),
 		done:      make(chan struct{}),
 		votedFor:  nobody,
+		leaderID:  nobody,
 	}
+	rf.log.snapshotConfig = rf.firstConfig()
 	rf.restore()
 	// The service loads the saved snapshot itself.
 	rf.commitIndex = rf.log.snapshotIndex
 	rf.lastApplied = rf.log.snapshotIndex
 	rf.resetElectionTimer()
+	rf.pledgeLoyalty() // extension: it may have pledged just before a crash
 
 	go rf.ticker()
+	go rf.syncer()
 	go rf.applier(applyCh)
 	return rf
 }
@@ -131,6 +154,10 @@ func (rf *Raft) Start(command any) (index, term int, isLeader bool) {
 	if rf.role != leader || rf.killed() {
 		return -1, rf.currentTerm, false
 	}
+	if rf.transferring() { // extension
+		return -1, rf.currentTerm, false
+	}
+	mustNotBeInternal(command) // extension
 	return rf.propose(command), rf.currentTerm, true
 }
 
@@ -169,6 +196,8 @@ func (rf *Raft) observeTerm(term int) {
 func (rf *Raft) becomeFollower() {
 	if rf.role == leader {
 		rf.resetElectionTimer() // it did not run while this server led
+		rf.failReads()          // extension
 	}
 	rf.role = follower
+	rf.leaderID = nobody
 }

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"fmt"
 	"time"
+
+	"github.com/raftlab/raftlab/raftapi"
 )
 
 // snapshotResendInterval gives a snapshot, which may be large, time to arrive
@@ -16,6 +18,7 @@ type InstallSnapshotArgs struct {
 	LeaderID          int
 	LastIncludedIndex int
 	LastIncludedTerm  int
+	Config            raftapi.Configuration // extension: the one in force at that index
 	Data              []byte
 }
 
@@ -38,9 +41,10 @@ func (rf *Raft) Snapshot(index int, snapshot []byte) {
 	if index <= rf.log.snapshotIndex {
 		return // the leader's snapshot overtook this one
 	}
-	rf.log.compact(index, rf.log.term(index))
+	config, _ := rf.log.configAt(index) // extension: a later one may yet be overwritten
+	rf.log.compact(index, rf.log.term(index), config)
 	rf.snapshot = bytes.Clone(snapshot)
-	rf.persist()
+	rf.checkpoint()
 }
 
 // sendSnapshot is for a follower that needs entries which the leader has dropped.
@@ -56,20 +60,19 @@ func (rf *Raft) sendSnapshot(peer int) {
 		LeaderID:          rf.me,
 		LastIncludedIndex: rf.log.snapshotIndex,
 		LastIncludedTerm:  rf.log.snapshotTerm,
+		Config:            rf.log.snapshotConfig,
 		Data:              rf.snapshot,
 	}
 	reply := new(InstallSnapshotReply)
-	rf.call(peer, "Raft.InstallSnapshot", args, reply, func() {
-		rf.observeTerm(reply.Term)
-		if rf.leads(args.Term) {
-			rf.progress[peer].snapshotSentAt = time.Time{}
-			rf.onMatch(peer, args.LastIncludedIndex)
-		}
+	rf.callFollower(peer, "Raft.InstallSnapshot", args, reply, &reply.Term, func() {
+		rf.progress[peer].snapshotSentAt = time.Time{}
+		rf.onMatch(peer, args.LastIncludedIndex)
 	})
 }
 
 // InstallSnapshot handles a leader's snapshot.
 func (rf *Raft) InstallSnapshot(args *InstallSnapshotArgs, reply *InstallSnapshotReply) {
+	defer rf.persister.Sync() // as in AppendEntries
 	rf.mu.Lock()
 	defer rf.mu.Unlock()
 
@@ -78,13 +81,13 @@ func (rf *Raft) InstallSnapshot(args *InstallSnapshotArgs, reply *InstallSnapsho
 	if args.Term < rf.currentTerm {
 		return
 	}
-	rf.followLeader()
+	rf.followLeader(args.LeaderID)
 
 	if args.LastIncludedIndex <= rf.commitIndex {
 		return // it would take the service back in time
 	}
-	rf.log.compact(args.LastIncludedIndex, args.LastIncludedTerm)
+	rf.log.compact(args.LastIncludedIndex, args.LastIncludedTerm, args.Config)
 	rf.snapshot = args.Data
-	rf.persist()
+	rf.checkpoint()
 	rf.commitTo(args.LastIncludedIndex)
 }

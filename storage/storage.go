@@ -7,6 +7,13 @@ package storage
 type Disk interface {
 	// Save replaces the state and the snapshot in one atomic, durable step.
 	Save(state, snapshot []byte)
+	// Append adds to the end of the state. Until the next Sync or Save has
+	// returned, a crash may lose or garble what it added.
+	Append(data []byte)
+	// Sync returns once all that was appended before the call is durable.
+	Sync()
+	// ReadState includes what was appended, durable or not. All that a disk
+	// holds when a server starts on it is durable.
 	ReadState() []byte
 	ReadSnapshot() []byte
 	StateSize() int
