@@ -4,6 +4,7 @@ import (
 	"github.com/raftlab/raftlab/internal/harness/raftsim"
 	"github.com/raftlab/raftlab/labrpc"
 	"github.com/raftlab/raftlab/raft"
+	"github.com/raftlab/raftlab/raftapi"
 	"github.com/raftlab/raftlab/sim"
 	"github.com/raftlab/raftlab/storage"
 )
@@ -15,7 +16,9 @@ func newCluster(servers int) *raftsim.Cluster {
 	return raftsim.New(makeRaft, raftsim.Options{Servers: servers})
 }
 
-func makeRaft(peers []*labrpc.ClientEnd, me int, disk storage.Disk) (raftsim.Raft, func() (raftsim.ApplyMsg, bool)) {
+func makeRaft(peers []*labrpc.ClientEnd, me int, disk storage.Disk, options raftapi.Options) (raftsim.Raft, func() (raftsim.ApplyMsg, bool)) {
+	persister := raft.NewPersister(disk)
+	persister.SetOptions(options)
 	applyCh := make(chan raft.ApplyMsg)
 	receive := func() (raftsim.ApplyMsg, bool) {
 		msg, open := <-applyCh
@@ -25,7 +28,7 @@ func makeRaft(peers []*labrpc.ClientEnd, me int, disk storage.Disk) (raftsim.Raf
 			SnapshotTerm: msg.SnapshotTerm, SnapshotIndex: msg.SnapshotIndex,
 		}, open
 	}
-	return raft.Make(peers, me, raft.NewPersister(disk), applyCh), receive
+	return raft.Make(peers, me, persister, applyCh), receive
 }
 
 // randomSize lets the seed pick a number of servers, even ones too.

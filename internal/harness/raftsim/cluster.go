@@ -10,6 +10,7 @@ import (
 	"github.com/raftlab/raftlab/internal/harness"
 	"github.com/raftlab/raftlab/internal/harness/safety"
 	"github.com/raftlab/raftlab/labrpc"
+	"github.com/raftlab/raftlab/raftapi"
 	"github.com/raftlab/raftlab/sim"
 	"github.com/raftlab/raftlab/storage"
 )
@@ -36,7 +37,7 @@ type ApplyMsg struct {
 
 // A Maker calls the solution's Make. receive receives from its applyCh, and
 // reports false once that is closed. Both run as student code.
-type Maker func(peers []*labrpc.ClientEnd, me int, disk storage.Disk) (rf Raft, receive func() (ApplyMsg, bool))
+type Maker func(peers []*labrpc.ClientEnd, me int, disk storage.Disk, options raftapi.Options) (rf Raft, receive func() (ApplyMsg, bool))
 
 // Options describe a cluster and the service on top of each Raft.
 type Options struct {
@@ -49,6 +50,9 @@ type Options struct {
 	// Quorum, if not zero, is the fewest servers that can elect or commit, in place
 	// of a majority of Servers.
 	Quorum int
+	// StableLeader asks for pre-vote, check-quorum and loyalty to a live leader.
+	// Without it a solution may switch them off, as they hide mistakes in the rest.
+	StableLeader bool
 }
 
 // A Server is a machine that runs Raft.

@@ -7,6 +7,7 @@ import (
 	"github.com/raftlab/raftlab/internal/harness"
 	"github.com/raftlab/raftlab/internal/harness/safety"
 	"github.com/raftlab/raftlab/labrpc/simnet"
+	"github.com/raftlab/raftlab/raftapi"
 	"github.com/raftlab/raftlab/sim"
 )
 
@@ -46,7 +47,8 @@ func (c *Cluster) runReplica(p *harness.Process) {
 
 	var receive func() (ApplyMsg, bool)
 	peers := p.Dial(c.Servers...)
-	sim.Student(func() { r.raft, receive = c.maker(peers, p.Machine.ID, p.Disk) })
+	options := raftapi.Options{PlainElections: !c.options.StableLeader}
+	sim.Student(func() { r.raft, receive = c.maker(peers, p.Machine.ID, p.Disk, options) })
 	r.loadSnapshot(saved)
 	p.Serve(r.raft.Kill, r.raft)
 	if !p.Alive() {
