@@ -5,6 +5,7 @@ import (
 	"os"
 	"regexp"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -64,10 +65,9 @@ func parseRace(report string) (sides []raceAccess) {
 		}
 		thread, _ := strconv.Atoi(heading[2]) // the main goroutine is 0
 		side := raceAccess{kind: heading[1], node: kernel.RaceThreadNode(thread)}
-		for _, frame := range ParseFrames(paragraph) {
-			if !kernel.IsStandardFile(frame.File) && !IsMachinery(frame.Function) {
-				side.frames = append(side.frames, frame)
-			}
+		side.frames = ParseFrames(paragraph)
+		if slices.ContainsFunc(side.frames, inSolution) { // not so where a handler's reply is encoded
+			side.frames = slices.DeleteFunc(side.frames, func(frame runtime.Frame) bool { return !inSolution(frame) })
 		}
 		sides = append(sides, side)
 	}

@@ -66,6 +66,7 @@ func Seed() uint64 { return run.job.Seed }
 // first would otherwise happen before all later users, and hide their races.
 func warmUp() {
 	time.Now().Zone()
+	time.NewTimer(time.Hour).Stop()
 	rand.Int()
 }
 

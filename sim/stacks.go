@@ -20,13 +20,17 @@ const (
 // Module is the import path that all of the lab's packages share.
 const Module = "github.com/raftlab/raftlab/"
 
-// IsMachinery reports whether a function, named as in a stack trace, belongs to
-// the simulator or the harness and not to a solution or a scenario.
-func IsMachinery(function string) bool {
-	name, ours := strings.CutPrefix(function, Module)
-	return ours && !strings.Contains(name, "/testdata/") &&
-		slices.ContainsFunc([]string{"sim.", "sim/", "labrpc.", "labrpc/", "labgob.", "internal/"},
-			func(prefix string) bool { return strings.HasPrefix(name, prefix) })
+// IsMachinery reports whether a file, named from the module's root, belongs to the
+// simulator or the harness and not to a solution or a scenario.
+func IsMachinery(file string) bool {
+	top, _, _ := strings.Cut(file, "/")
+	return slices.Contains([]string{"sim", "labrpc", "labgob", "internal"}, top) && !strings.Contains(file, "/testdata/")
+}
+
+func inSolution(frame runtime.Frame) bool {
+	_, self, _, _ := runtime.Caller(0)
+	root := path.Dir(path.Dir(self)) + "/"
+	return frame.Function != "" && !kernel.IsStandardFile(frame.File) && !IsMachinery(strings.TrimPrefix(frame.File, root))
 }
 
 // solutionFrames leaves out the standard library and the machinery.
@@ -35,7 +39,7 @@ func solutionFrames(stack []uintptr) (kept []runtime.Frame) {
 	for more := len(stack) > 0; more; {
 		var frame runtime.Frame
 		frame, more = frames.Next()
-		if frame.Function != "" && !kernel.IsStandardFile(frame.File) && !IsMachinery(frame.Function) {
+		if inSolution(frame) {
 			kept = append(kept, frame)
 		}
 	}

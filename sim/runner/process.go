@@ -53,7 +53,7 @@ func (p *Package) Run(ctx context.Context, spec Spec) (*Run, error) {
 	}
 	run := &Run{Spec: spec, Output: process.output, CPU: process.state.UserTime() + process.state.SystemTime()}
 	if json.Unmarshal(process.records, &run.Result) != nil || run.Verdict == "" {
-		run.Result = process.explainDeath()
+		run.Result = p.explainDeath(process)
 	}
 	return run, nil
 }
@@ -66,7 +66,7 @@ func (p *Package) List(ctx context.Context, parts []string) (scenarios []sim.Lis
 		return nil, err
 	}
 	if !process.state.Success() {
-		return nil, &BuildError{"the package fails as it starts: " + process.explainDeath().Message + "\n" + process.output}
+		return nil, &BuildError{"the package fails as it starts: " + p.explainDeath(process).Message + "\n" + process.output}
 	}
 	for records := json.NewDecoder(bytes.NewReader(process.records)); records.More(); {
 		var listing sim.Listing
@@ -144,28 +144,29 @@ func collect(cmd *exec.Cmd, outputKept int) (*endedProcess, error) {
 }
 
 // explainDeath gives a verdict on a process that sent no result.
-func (p *endedProcess) explainDeath() sim.Result {
-	crash := regexp.MustCompile(`(?m)^(panic|fatal error): .*`).FindStringIndex(p.output)
+func (p *Package) explainDeath(process *endedProcess) sim.Result {
+	crash := regexp.MustCompile(`(?m)^(panic|fatal error): .*`).FindStringIndex(process.output)
 	switch {
-	case p.timedOut:
+	case process.timedOut:
 		return sim.Result{Verdict: sim.NeedsReview, Property: "real time", Message: fmt.Sprintf(
 			"the run took more than %v of real time. Does it wait for a file, a socket or a process, or loop in an init function?", maxRealTime)}
 	case crash != nil:
 		return sim.Result{Verdict: sim.Failed, Property: sim.PropertyPanic,
-			Message: p.output[crash[0]:crash[1]] + crashSite(p.output[crash[1]:])}
-	case !p.state.Exited():
+			Message: process.output[crash[0]:crash[1]] + p.crashSite(process.output[crash[1]:])}
+	case !process.state.Exited():
 		return sim.Result{Verdict: sim.NeedsReview, Property: "killed", Message: fmt.Sprintf(
-			"the run's process ended with %q. The machine may be short of memory.", p.state)}
+			"the run's process ended with %q. The machine may be short of memory.", process.state)}
 	}
 	return sim.Result{Verdict: sim.Failed, Property: sim.PropertyExit, Message: fmt.Sprintf(
-		"the run's process ended (%v) before its scenario did.", p.state)}
+		"the run's process ended (%v) before its scenario did.", process.state)}
 }
 
 // crashSite returns the solution's innermost line in a crash's traceback.
-func crashSite(traceback string) string {
+func (p *Package) crashSite(traceback string) string {
 	frames := sim.ParseFrames(traceback)
 	i := slices.IndexFunc(frames, func(frame runtime.Frame) bool {
-		return strings.HasPrefix(frame.Function, sim.Module) && !sim.IsMachinery(frame.Function)
+		file := p.Shorten(frame.File)
+		return file != frame.File && !sim.IsMachinery(file)
 	})
 	if i < 0 {
 		return ""

@@ -1,0 +1,5 @@
+//go:build raftlab_sim
+
+package probes
+
+func onlyInRuns() bool { return true }
