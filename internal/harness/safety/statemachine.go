@@ -14,9 +14,6 @@ type firstApply struct {
 	server  string
 }
 
-// Len returns the highest index that any server has applied.
-func (s *StateMachineSafety) Len() int { return len(s.log) }
-
 // Applied records that server, whose state reflected the log up to last, applied
 // command at index. It thereby claims that all entries between are Internal.
 func (s *StateMachineSafety) Applied(server string, last, index int, command Command) *Violation {
