@@ -28,6 +28,8 @@ type Cluster struct {
 	// Favourite, if set, returns the server that random faults should aim at most
 	// often, or nil.
 	Favourite func() *Machine
+	// ClockRates are what a storm's Drift picks from, in times the true speed.
+	ClockRates []float64
 
 	machines   []*Machine // clients too
 	changed    sim.Signal
@@ -38,7 +40,7 @@ type Cluster struct {
 
 // NewCluster returns one with no machines and a reliable network.
 func NewCluster() *Cluster {
-	return &Cluster{Net: simnet.New(), Random: sim.NewRand("scenario"), busySecond: -1}
+	return &Cluster{Net: simnet.New(), Random: sim.NewRand("scenario"), ClockRates: []float64{0.7, 0.9, 1.1, 1.4}, busySecond: -1}
 }
 
 // AddServer adds a machine that runs program once started, and that faults hit.

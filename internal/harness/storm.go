@@ -16,7 +16,7 @@ const (
 	Holds                         // messages kept for up to seconds
 	Pauses                        // a whole server stops for a while
 	Stalls                        // one goroutine stops for a while
-	Drift                         // clocks run at 0.7 to 1.4 times the true speed
+	Drift                         // clocks run at Cluster.ClockRates
 	Crashes
 
 	// AllButCrashes is for solutions that do not persist yet.
@@ -170,7 +170,7 @@ func (s *storm) changeStalls() {
 }
 
 func (s *storm) changeClock() {
-	if m, rate := s.target(), sim.Pick(s.random, 0.7, 0.9, 1.1, 1.4); m.Process != nil {
+	if m, rate := s.target(), sim.Pick(s.random, s.ClockRates...); m.Process != nil {
 		s.Fault("%v's clock runs at %v times the true speed", m, rate)
 		m.Process.SetClockRate(rate)
 	}

@@ -4,12 +4,14 @@
 package raftsim
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
 	"github.com/raftlab/raftlab/internal/harness"
 	"github.com/raftlab/raftlab/internal/harness/safety"
 	"github.com/raftlab/raftlab/labrpc"
+	"github.com/raftlab/raftlab/labrpc/simnet"
 	"github.com/raftlab/raftlab/raftapi"
 	"github.com/raftlab/raftlab/sim"
 	"github.com/raftlab/raftlab/storage"
@@ -47,9 +49,11 @@ type Options struct {
 	SnapshotEvery int
 	// CommandSize, if not zero, makes commands strings of that length, not ints.
 	CommandSize int
-	// Quorum, if not zero, is the fewest servers that can elect or commit, in place
-	// of a majority of Servers.
-	Quorum int
+	// Founders, if not zero, is how many of the servers vote at first. The rest
+	// start empty, and the scenario may change the membership.
+	Founders int
+	// SyncTime is how long the disks take to make something durable.
+	SyncTime time.Duration
 	// StableLeader asks for pre-vote, check-quorum and loyalty to a live leader.
 	// Without it a solution may switch them off, as they hide mistakes in the rest.
 	StableLeader bool
@@ -66,16 +70,19 @@ type Cluster struct {
 
 	options  Options
 	maker    Maker
-	replicas []*replica      // the latest life of each server
-	heardAt  []time.Duration // when a message last reached each server
-	dawdles  []time.Duration // see Dawdle
+	replicas []*replica                       // the latest life of each server
+	heardAt  []map[*simnet.Host]time.Duration // when a message last reached each server, by sender
+	dawdles  []time.Duration                  // see Dawdle
 	commands []*Command
+	changes  []*change
 
 	elections    safety.ElectionSafety
 	appendOnly   safety.LeaderAppendOnly
 	matching     safety.LogMatching
 	completeness safety.LeaderCompleteness
 	applies      safety.StateMachineSafety
+	configs      safety.JointConsensus
+	reads        safety.LinearizableReads
 	snapshots    map[string]int // all that the services have made, with their indexes
 }
 
@@ -86,16 +93,14 @@ func New(maker Maker, options Options) *Cluster {
 		options:   options,
 		maker:     maker,
 		replicas:  make([]*replica, options.Servers),
-		heardAt:   make([]time.Duration, options.Servers),
 		dawdles:   make([]time.Duration, options.Servers),
 		snapshots: map[string]int{},
 	}
-	if options.Quorum == 0 {
-		c.options.Quorum = options.Servers/2 + 1
-	}
+	c.configs.Current.Voters = raftapi.FirstN(cmp.Or(options.Founders, options.Servers))
 	c.Favourite = func() Server { return c.newestLeader(c.Servers) }
 	for id := range options.Servers {
-		c.AddServer(fmt.Sprintf("S%d", id), c.runReplica)
+		c.AddServer(fmt.Sprintf("S%d", id), c.runReplica).Disk.SyncTime = options.SyncTime
+		c.heardAt = append(c.heardAt, map[*simnet.Host]time.Duration{})
 	}
 	c.Start(c.Servers...)
 	return c

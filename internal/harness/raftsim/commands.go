@@ -1,7 +1,6 @@
 package raftsim
 
 import (
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -29,6 +28,7 @@ type Command struct {
 	id        safety.Command
 	value     any
 	startedAt time.Duration
+	began     safety.Moment
 	appliedAt int // index; 0 until some server applies it
 }
 
@@ -39,7 +39,7 @@ func (command *Command) String() string { return command.id.String() }
 
 func (c *Cluster) newCommand(s Server) *Command {
 	number := firstCommand + len(c.commands)
-	command := &Command{Server: s, id: safety.Command(number), value: number, startedAt: sim.Now()}
+	command := &Command{Server: s, id: safety.Command(number), value: number, startedAt: sim.Now(), began: c.reads.Now()}
 	if size := c.options.CommandSize; size > 0 {
 		// Random letters, so that compression does not defeat a budget of bytes.
 		text := strconv.AppendInt(make([]byte, 0, size), int64(number), 10)
@@ -129,10 +129,16 @@ func (c *Cluster) AppliedBy(command *Command, servers ...Server) bool {
 // within the budget. As a client would, it tries again when one gets lost.
 func (c *Cluster) Commit(servers ...Server) *Command {
 	servers = c.orAll(servers)
+	what := "a new command to be applied by " + harness.Names(servers)
+	return c.commit(servers, what, func(command *Command) bool { return c.AppliedBy(command, servers...) })
+}
+
+// commit offers commands to the leader among servers until one has gone far enough.
+func (c *Cluster) commit(servers []Server, what string, farEnough func(*Command) bool) *Command {
 	var tried []*Command
 	var done *Command
 	succeeded := func() bool {
-		if i := slices.IndexFunc(tried, func(command *Command) bool { return c.AppliedBy(command, servers...) }); i >= 0 {
+		if i := slices.IndexFunc(tried, farEnough); i >= 0 {
 			done = tried[i]
 		}
 		return done != nil
@@ -149,7 +155,7 @@ func (c *Cluster) Commit(servers ...Server) *Command {
 			return done
 		}
 	}
-	c.FailProgress(fmt.Sprintf("a new command to be applied by %s", harness.Names(servers)))
+	c.FailProgress(what)
 	return nil
 }
 
@@ -172,13 +178,21 @@ func (c *Cluster) Load(n int, span time.Duration) {
 	random, bursts := sim.NewRand("load", sim.Now().String()), max(n/meanBurst, 1)
 	for range bursts {
 		sim.Sleep(random.Between(0, 2*span/time.Duration(bursts)))
-		leaders := slices.DeleteFunc(slices.Clone(c.Servers), func(s Server) bool { return !c.Leads(s) })
-		if len(leaders) == 0 {
+		leader := c.anyLeader(random)
+		if leader == nil {
 			continue
 		}
-		leader := sim.Pick(random, leaders...)
 		for range 1 + random.IntN(2*meanBurst-1) {
 			sim.Go(func() { c.submit(leader) })
 		}
 	}
+}
+
+// anyLeader returns one of the servers that claim to lead, or nil.
+func (c *Cluster) anyLeader(random sim.Rand) Server {
+	leaders := slices.DeleteFunc(slices.Clone(c.Servers), func(s Server) bool { return !c.Leads(s) })
+	if len(leaders) == 0 {
+		return nil
+	}
+	return sim.Pick(random, leaders...)
 }

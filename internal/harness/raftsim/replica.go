@@ -29,6 +29,8 @@ type replica struct {
 	// What GetState last returned.
 	term  int
 	leads bool
+	// What Configuration last returned, if the membership may change.
+	config raftapi.Configuration
 
 	terms     safety.RisingTerm
 	questions int // calls of GetState that have returned
@@ -47,15 +49,15 @@ func (c *Cluster) runReplica(p *harness.Process) {
 
 	var receive func() (ApplyMsg, bool)
 	peers := p.Dial(c.Servers...)
-	options := raftapi.Options{PlainElections: !c.options.StableLeader}
+	options := raftapi.Options{Founders: raftapi.FirstN(c.options.Founders), PlainElections: !c.options.StableLeader}
 	sim.Student(func() { r.raft, receive = c.maker(peers, p.Machine.ID, p.Disk, options) })
 	r.loadSnapshot(saved)
 	p.Serve(r.raft.Kill, r.raft)
 	if !p.Alive() {
 		return
 	}
-	p.Machine.Host.OnReceive = func(*simnet.Message) {
-		c.heardAt[p.Machine.ID] = sim.Now()
+	p.Machine.Host.OnReceive = func(m *simnet.Message) {
+		c.heardAt[p.Machine.ID][m.From] = sim.Now()
 		r.stale = true
 		r.wake.NotifyAfter(watchDelay)
 	}
@@ -69,7 +71,11 @@ func (r *replica) status() string {
 	if r.leads {
 		role = "leader"
 	}
-	return fmt.Sprintf("%s in term %d; applied up to index %d", role, r.term, r.applied)
+	status := fmt.Sprintf("%s in term %d; applied up to index %d", role, r.term, r.applied)
+	if r.config.Voters != 0 {
+		status += fmt.Sprintf("; goes by %v", r.config)
+	}
+	return status
 }
 
 type state struct {
@@ -103,6 +109,7 @@ func (r *replica) watch() {
 			}
 			c.Changed()
 		}
+		r.watchConfig()
 		if r.stale {
 			sim.Sleep(watchDelay)
 		} else {

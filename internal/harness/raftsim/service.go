@@ -46,6 +46,18 @@ func (c *Cluster) Dawdle(longest time.Duration, servers ...Server) {
 	}
 }
 
+// SnapshotNow makes the service on s, which must be idle, take a snapshot.
+func (c *Cluster) SnapshotNow(s Server) {
+	r, done := c.replicas[s.ID], false
+	sim.Logf("%v takes a snapshot up to index %d", s, r.applied)
+	r.Go(func() {
+		r.takeSnapshot()
+		done = true
+		c.Changed()
+	})
+	r.AwaitReturn("Snapshot", func() bool { return done })
+}
+
 // serve reads applyCh for as long as the replica lives. It does not receive
 // while it calls Snapshot.
 func (r *replica) serve(receive func() (ApplyMsg, bool)) {
@@ -89,6 +101,7 @@ func (r *replica) apply(msg ApplyMsg) {
 		id = command.id
 	}
 	c.check(c.applies.Applied(r.Machine.Name, r.applied, msg.CommandIndex, id))
+	r.checkConfig(msg)
 	r.applied = msg.CommandIndex
 	r.sinceSnapshot++
 	if command != nil && command.appliedAt == 0 {
@@ -96,6 +109,7 @@ func (r *replica) apply(msg ApplyMsg) {
 		c.Count("commits")
 		c.check(c.matching.Applied(r.Machine.Name, id, msg.CommandIndex))
 		c.checkCommitQuorum(r.Machine, command)
+		c.reads.Wrote(id, msg.CommandIndex, command.began)
 	}
 }
 
