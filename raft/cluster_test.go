@@ -32,4 +32,6 @@ func makeRaft(peers []*labrpc.ClientEnd, me int, disk storage.Disk, options raft
 }
 
 // randomSize lets the seed pick a number of servers, even ones too.
-func randomSize() int { return sim.Pick(sim.NewRand("size"), 2, 3, 3, 3, 4, 5, 5, 5, 6, 7) }
+func randomSize() int {
+	return sim.Size(2, sim.Pick(sim.NewRand("size"), 2, 3, 3, 3, 4, 5, 5, 5, 6, 7))
+}

@@ -20,6 +20,8 @@ type Job struct {
 	Part     string // a top-level test
 	Scenario string
 	Seed     uint64
+	// Keep is a [Selection]. Of each series that it names, only those steps are taken.
+	Keep string
 }
 
 // RootSeed is what all of the run's randomness derives from. Scenarios that
@@ -54,6 +56,7 @@ type Result struct {
 	Fingerprint uint64 // equal for two runs that took the same steps
 	Simulated   time.Duration
 	Counts      map[string]int // see Count
+	Steps       Selection      // those that the run took
 	Notes       []string       // see Note
 	Story       []Event        // the last ones before a failure
 }

@@ -24,6 +24,9 @@ var run struct {
 	seed   uint64 // the job's RootSeed
 	began  int64
 	result Result
+
+	only    Selection      // the job's Keep
+	offered map[string]int // how far each Series has come
 }
 
 // CurrentJob returns the job of this process, if it is a run.
@@ -49,7 +52,11 @@ func Main(job Job, scenario func()) {
 	simrt.Enter()
 	warmUp()
 	run.job, run.seed, run.began = job, job.RootSeed(), kernel.Now()
-	run.result.Counts = map[string]int{}
+	run.result.Counts, run.result.Steps, run.offered = map[string]int{}, Selection{}, map[string]int{}
+	var err error
+	if run.only, err = ParseSelection(job.Keep); err != nil {
+		log.Fatalf("sim: reading %s: %v", JobVariable, err)
+	}
 	kernel.Begin(deriveSeed(run.seed, "scheduler"), abort)
 	startWatchdog()
 	Go(dispatchEvents)

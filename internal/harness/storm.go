@@ -27,35 +27,41 @@ const (
 // A storm is a spell of random faults.
 type storm struct {
 	*Cluster
+	pace time.Duration // the longest gap between faults
+}
+
+// A move is one step of a storm: a fault, and often its end a while later.
+type move struct {
+	*storm
 	random sim.Rand
-	pace   time.Duration // the longest gap between faults
-	moves  []func()
 }
 
 // StartStorm makes random faults happen until Calm. The seed picks the pace and
 // switches some of the allowed kinds off, since one kind can mask another; those
 // in always stay on.
 func (c *Cluster) StartStorm(allowed, always Faults) {
-	s := &storm{Cluster: c, random: sim.NewRand("storm", sim.Now().String())}
-	s.pace = sim.Pick(s.random, 300*time.Millisecond, 700*time.Millisecond, 1500*time.Millisecond)
+	steps := sim.NewSeries(sim.Faults)
+	random := steps.Random
+	s := &storm{Cluster: c, pace: sim.Pick(random, 300*time.Millisecond, 700*time.Millisecond, 1500*time.Millisecond)}
 	c.storm = s
+	var plays []func(move)
 	for _, kind := range []struct {
 		Faults
-		move func()
+		play func(move)
 	}{
-		{Partitions, s.rewire}, {BadNetwork, s.changeWeather}, {Holds, s.holdAWhile}, {Pauses, s.pauseAWhile},
-		{Stalls, s.changeStalls}, {Drift, s.changeClock}, {Crashes, s.crashAWhile},
+		{Partitions, move.rewire}, {BadNetwork, move.changeWeather}, {Holds, move.holdAWhile}, {Pauses, move.pauseAWhile},
+		{Stalls, move.changeStalls}, {Drift, move.changeClock}, {Crashes, move.crashAWhile},
 	} {
-		if on := s.random.Chance(0.6); always&kind.Faults != 0 || on && allowed&kind.Faults != 0 {
-			s.moves = append(s.moves, kind.move)
+		if on := random.Chance(0.6); always&kind.Faults != 0 || on && allowed&kind.Faults != 0 {
+			plays = append(plays, kind.play)
 		}
 	}
 	sim.Go(func() {
-		for ; s.raging() && len(s.moves) > 0; sim.Sleep(s.random.Between(0, s.pace)) {
-			move := sim.Pick(s.random, s.moves...)
+		for ; s.raging() && len(plays) > 0; sim.Sleep(random.Between(0, s.pace)) {
+			own, kept := steps.Next()
 			sim.Go(func() {
-				if s.raging() { // Calm may have come first, at the same instant
-					move()
+				if kept && s.raging() { // Calm may have come first, at the same instant
+					sim.Pick(own, plays...)(move{s, own})
 				}
 			})
 		}
@@ -85,7 +91,7 @@ func (c *Cluster) Calm() {
 func (s *storm) raging() bool { return s.storm == s }
 
 // target returns a server, the favourite more often than the others.
-func (s *storm) target() *Machine {
+func (s move) target() *Machine {
 	if s.Favourite != nil && s.random.Chance(0.4) {
 		if m := s.Favourite(); m != nil {
 			return m
@@ -95,14 +101,14 @@ func (s *storm) target() *Machine {
 }
 
 // after calls undo in a while, unless Calm has done its work by then.
-func (s *storm) after(undo func()) {
+func (s move) after(undo func()) {
 	sim.Sleep(s.random.Between(0, sim.Pick(s.random, 50*time.Millisecond, s.pace, 3*s.pace)))
 	if s.raging() {
 		undo()
 	}
 }
 
-func (s *storm) rewire() {
+func (s move) rewire() {
 	target := s.target()
 	others := sim.Shuffled(s.random, s.Except(target))
 	split := s.random.IntN(len(others)/2 + 1)
@@ -128,7 +134,7 @@ func (s *storm) rewire() {
 	}
 }
 
-func (s *storm) changeWeather() {
+func (s move) changeWeather() {
 	weather := simnet.Conditions{
 		MinLatency:  simnet.Reliable.MinLatency,
 		MaxLatency:  sim.Pick(s.random, time.Millisecond, 10*time.Millisecond, 40*time.Millisecond),
@@ -144,7 +150,7 @@ func (s *storm) changeWeather() {
 	s.Net.Conditions = weather
 }
 
-func (s *storm) holdAWhile() {
+func (s move) holdAWhile() {
 	from, to := s.target(), s.target()
 	if from == to {
 		return
@@ -154,13 +160,13 @@ func (s *storm) holdAWhile() {
 	s.after(func() { s.Release(rule) })
 }
 
-func (s *storm) pauseAWhile() {
+func (s move) pauseAWhile() {
 	m := s.target()
 	s.Pause(m)
 	s.after(func() { s.Resume(m) })
 }
 
-func (s *storm) changeStalls() {
+func (s move) changeStalls() {
 	oneIn, longest := sim.Pick(s.random, 10, 100), 2*time.Millisecond
 	if s.random.Chance(0.5) {
 		oneIn, longest = sim.Pick(s.random, 100, 1000), time.Second
@@ -169,14 +175,14 @@ func (s *storm) changeStalls() {
 	sim.SetStalls(oneIn, longest)
 }
 
-func (s *storm) changeClock() {
+func (s move) changeClock() {
 	if m, rate := s.target(), sim.Pick(s.random, s.ClockRates...); m.Process != nil {
 		s.Fault("%v's clock runs at %v times the true speed", m, rate)
 		m.Process.SetClockRate(rate)
 	}
 }
 
-func (s *storm) crashAWhile() {
+func (s move) crashAWhile() {
 	victims := Group{s.target()}
 	switch s.random.IntN(8) {
 	case 0:

@@ -32,7 +32,11 @@ func (p *Package) ReplayCommand(run *Run) string {
 		command += " -race"
 	}
 	dir, _ := filepath.Rel(p.runner.Root(), p.dir) // the build has needed it already
-	return fmt.Sprintf("%s ./%s -run '^%s$/^%s$' -seed %d", command, dir, run.Part, run.Scenario, run.Seed)
+	command += fmt.Sprintf(" ./%s -run '^%s$/^%s$' -seed %d", dir, run.Part, run.Scenario, run.Seed)
+	if run.Keep != "" {
+		command += " -keep " + run.Keep
+	}
+	return command
 }
 
 // Report explains the first of a scenario's failed runs and lists the others.

@@ -16,7 +16,8 @@ type Plan struct {
 	// detector on the first seed and tries the rest, at a fraction of the cost,
 	// without: a seed takes the same steps in both builds.
 	Seeds      int
-	OutputKept int // see Spec
+	OutputKept int    // see Spec
+	Keep       string // see sim.Job
 }
 
 // MaxSeeds is the most that a user may ask of a Plan.
@@ -86,7 +87,7 @@ func (p *Package) RunScenario(ctx context.Context, scenario sim.Listing, plan Pl
 
 func (p *Package) spec(scenario sim.Listing, plan Plan, i int) Spec {
 	return Spec{
-		Job:        sim.Job{Part: scenario.Part, Scenario: scenario.Scenario, Seed: plan.FirstSeed + uint64(i)},
+		Job:        sim.Job{Part: scenario.Part, Scenario: scenario.Scenario, Seed: plan.FirstSeed + uint64(i), Keep: plan.Keep},
 		Race:       p.options.Race && (i == 0 || plan.Seeds != 0),
 		OutputKept: plan.OutputKept,
 	}

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"testing"
 
+	"github.com/raftlab/raftlab/sim"
 	"github.com/raftlab/raftlab/sim/runner"
 )
 
@@ -16,6 +17,7 @@ const replayOutputKept = 32 << 20
 var (
 	seedFlag  *uint64
 	seedsFlag int
+	keepFlag  string
 )
 
 func init() {
@@ -33,13 +35,18 @@ func init() {
 		}
 		return nil
 	})
+	flag.Func("keep", "with -seed, take only these `STEPS`, as a failure's replay command lists them", func(value string) error {
+		keepFlag = value
+		_, err := sim.ParseSelection(value)
+		return err
+	})
 }
 
 func replaying() bool { return seedFlag != nil && seedsFlag <= 1 }
 
 func planFromFlags() runner.Plan {
 	plan := runner.DefaultPlan
-	plan.Seeds = seedsFlag
+	plan.Seeds, plan.Keep = seedsFlag, keepFlag
 	if seedFlag != nil {
 		plan.FirstSeed = *seedFlag
 	}

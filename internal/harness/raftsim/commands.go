@@ -175,9 +175,13 @@ func (c *Cluster) CommitMany(n int, servers ...Server) {
 // whichever servers claim to lead. It waits for none of them.
 func (c *Cluster) Load(n int, span time.Duration) {
 	const meanBurst = 3
-	random, bursts := sim.NewRand("load", sim.Now().String()), max(n/meanBurst, 1)
+	steps, bursts := sim.NewSeries(sim.Operations), max(n/meanBurst, 1)
 	for range bursts {
-		sim.Sleep(random.Between(0, 2*span/time.Duration(bursts)))
+		sim.Sleep(steps.Random.Between(0, 2*span/time.Duration(bursts)))
+		random, kept := steps.Next()
+		if !kept {
+			continue
+		}
 		leader := c.anyLeader(random)
 		if leader == nil {
 			continue

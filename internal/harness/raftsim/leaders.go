@@ -69,10 +69,9 @@ func (c *Cluster) Campaign(candidate, voter Server) (request *simnet.Rule, ok bo
 // is elected, takes a few commands, and is heard by a few servers for a few
 // messages. Some messages are kept for later rounds, and some servers restart.
 func (c *Cluster) Improvise(rounds int, faults harness.Faults) {
-	random := c.Random
 	var kept []*simnet.Rule
-	for range rounds {
-		order := c.Others()
+	for random := range sim.NewSeries(sim.Faults).Take(rounds) {
+		order := sim.Shuffled(random, c.Servers)
 		leader, others := order[0], order[1:]
 		if !c.Elect(leader, others[:c.Majority()-1]...) {
 			continue
@@ -103,7 +102,7 @@ func (c *Cluster) Improvise(rounds int, faults harness.Faults) {
 			}
 		}
 		if faults&harness.Crashes != 0 && random.Chance(0.5) {
-			c.Restart(c.Others()[random.IntN(len(c.Servers)):]...)
+			c.Restart(sim.Shuffled(random, c.Servers)[random.IntN(len(c.Servers)):]...)
 		}
 	}
 }
