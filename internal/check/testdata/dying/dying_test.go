@@ -1,0 +1,3 @@
+package dying
+
+func init() { panic("before any test") }
