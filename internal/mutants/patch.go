@@ -1,38 +1,26 @@
-// Package mutants tests the tests. Each file LAB/NAME.patch beside this one
-// changes a reference solution, to plant a bug that a default run must catch or to
-// make a legal variation that it must pass. The reference itself stays clean.
-//
-// A patch opens with a sentence and some headers, and then has hunks as in a
-// unified diff, without line numbers:
-//
-//	A grant from an earlier election counts toward the current one.
-//	Fails: TestElection
-//
-//	@@ raft/election.go
-//	-	if rf.role != candidate || rf.currentTerm != args.Term {
-//	+	if rf.role != candidate {
-//
-// "Fails" names the part that must catch it, and "Passes" the parts that must
-// not. "Property" is what some failure must report. "Race: true" asks for the
-// race detector. Run them all with
-//
-//	go test -tags slow ./internal/mutants -v
 package mutants
 
 import (
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
+
+	"github.com/raftlab/raftlab/internal/classwork"
 )
 
-// A Patch is a change to a reference solution, and what the tests must make of it.
+// A Patch is a change to a solution, and what the tests must make of it.
 type Patch struct {
-	Fails    string
-	Passes   []string
-	Property string
-	Race     bool
+	Folder  string // a lab's name, or PlainFolder
+	Name    string // the kind of bug or variation
+	Summary string
+
+	Fails      string // empty for a legal variation
+	Scenario   string
+	Properties []string
+	Passes     []string
+	Race       bool
+	With       []string
+	Escapes    string
 
 	hunks []hunk
 }
@@ -40,24 +28,34 @@ type Patch struct {
 // A hunk replaces text that occurs exactly once in a file.
 type hunk struct{ file, old, new string }
 
-// Parse reads a patch.
-func Parse(text string) (*Patch, error) {
+// ID returns FOLDER/NAME.
+func (p *Patch) ID() string { return p.Folder + "/" + p.Name }
+
+// IsBug reports whether the tests must catch the patch, rather than pass it.
+func (p *Patch) IsBug() bool { return p.Fails != "" }
+
+// Lab returns the name of the lab whose tests judge the patch.
+func (p *Patch) Lab() string {
+	if p.Folder == PlainFolder {
+		return plainLab
+	}
+	return p.Folder
+}
+
+func parse(text string) (*Patch, error) {
 	sections := strings.Split(text, "\n@@ ")
-	p := &Patch{}
-	for line := range strings.Lines(sections[0]) {
-		switch key, value, _ := strings.Cut(strings.TrimSpace(line), ": "); key {
-		case "Fails":
-			p.Fails = value
-		case "Passes":
-			p.Passes = strings.Fields(value)
-		case "Property":
-			p.Property = value
-		case "Race":
-			p.Race = value == "true"
+	summary, headers, _ := strings.Cut(sections[0], "\n")
+	p := &Patch{Summary: summary}
+	for line := range strings.Lines(headers) {
+		if err := p.setHeader(strings.TrimSpace(line)); err != nil {
+			return nil, err
 		}
 	}
-	if p.Fails == "" && len(p.Passes) == 0 || len(sections) == 1 {
-		return nil, errors.New("a patch needs a Fails or a Passes header, and a hunk")
+	switch {
+	case !p.IsBug() && len(p.Passes) == 0:
+		return nil, errors.New("a patch opens with one line that says what it does, and then needs a Fails or a Passes header")
+	case p.IsBug() && len(p.Properties) == 0:
+		return nil, errors.New("a bug needs a Property header: what its report must name")
 	}
 	for _, section := range sections[1:] {
 		h, err := parseHunk(section)
@@ -67,6 +65,27 @@ func Parse(text string) (*Patch, error) {
 		p.hunks = append(p.hunks, h)
 	}
 	return p, nil
+}
+
+func (p *Patch) setHeader(line string) error {
+	switch key, value, _ := strings.Cut(line, ": "); key {
+	case "":
+	case "Fails":
+		p.Fails, p.Scenario, _ = strings.Cut(value, "/")
+	case "Property":
+		p.Properties = strings.Split(value, " | ")
+	case "Passes":
+		p.Passes = strings.Fields(value)
+	case "Race":
+		p.Race = value == "true"
+	case "With":
+		p.With = strings.Fields(value)
+	case "Escapes":
+		p.Escapes = value
+	default:
+		return fmt.Errorf("the line %q is none of the headers Fails, Property, Passes, Race, With and Escapes", line)
+	}
+	return nil
 }
 
 func parseHunk(section string) (h hunk, err error) {
@@ -88,22 +107,10 @@ func parseHunk(section string) (h hunk, err error) {
 	return h, nil
 }
 
-// Apply returns the changed files of the tree at root, by absolute path.
-func (p *Patch) Apply(root string) (map[string]string, error) {
-	files := map[string]string{}
-	for _, h := range p.hunks {
-		path := filepath.Join(root, h.file)
-		if _, loaded := files[path]; !loaded {
-			text, err := os.ReadFile(path)
-			if err != nil {
-				return nil, err
-			}
-			files[path] = string(text)
-		}
-		if n := strings.Count(files[path], h.old); n != 1 {
-			return nil, fmt.Errorf("%s holds these lines %d times, not once:%s", h.file, n, h.old)
-		}
-		files[path] = strings.Replace(files[path], h.old, h.new, 1)
+func (h hunk) apply(content []byte) ([]byte, error) {
+	text := string(classwork.WithLF(content))
+	if n := strings.Count(text, h.old); n != 1 {
+		return nil, fmt.Errorf("%s holds these lines %d times, not once:%s", h.file, n, h.old)
 	}
-	return files, nil
+	return []byte(strings.Replace(text, h.old, h.new, 1)), nil
 }
