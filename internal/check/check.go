@@ -82,7 +82,7 @@ type checker struct {
 // start builds lab and adds its runs to running.
 func (c *checker) start(ctx context.Context, running *errgroup.Group, lab *Lab) error {
 	c.observer.Building(lab.Lab)
-	pkg := c.runner.Package(ctx, filepath.Join(c.Root, lab.Dir), runner.BuildOptions{Race: c.Race})
+	pkg := c.runner.Package(ctx, filepath.Join(c.Root, lab.Dir), runner.BuildOptions{Race: c.Race, Vet: true})
 	listings, err := buildAndList(ctx, pkg, lab)
 	var broken *runner.BuildError
 	if errors.As(err, &broken) {
@@ -109,9 +109,7 @@ func (c *checker) start(ctx context.Context, running *errgroup.Group, lab *Lab) 
 }
 
 func buildAndList(ctx context.Context, pkg *runner.Package, lab *Lab) ([]sim.Listing, error) {
-	vetted := make(chan error, 1)
-	go func() { vetted <- pkg.Vet(ctx) }()
-	if err := cmp.Or(pkg.Build(), <-vetted); err != nil {
+	if err := pkg.Build(); err != nil {
 		return nil, err
 	}
 	var tests []string

@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -9,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strconv"
 	"strings"
 	"sync"
@@ -25,6 +27,8 @@ type BuildOptions struct {
 	Tags     string
 	GCFlags  string // one value of -gcflags
 	TrimPath bool
+	// Vet makes Build fail on the checks that go test runs before any test.
+	Vet bool
 	// Replace substitutes source files, as -overlay does.
 	Replace map[string]string
 }
@@ -56,17 +60,9 @@ func (r *Runner) Package(ctx context.Context, dir string, options BuildOptions) 
 // Build builds both binaries at once.
 func (p *Package) Build() error {
 	go p.binary[false]() //nolint:errcheck // the error is kept for the call below
-	if _, err := p.binary[p.options.Race](); err != nil {
-		return err
-	}
-	_, err := p.binary[false]()
-	return err
-}
-
-// Vet runs the checks that go test runs before any test.
-func (p *Package) Vet(ctx context.Context) error {
-	_, err := p.compileTests(ctx, "-ldflags=-w")
-	return err
+	_, err := p.binary[p.options.Race]()
+	_, plainErr := p.binary[false]()
+	return cmp.Or(err, plainErr)
 }
 
 // uninstrumented are the packages that only ever run quietly. They are faster
@@ -87,9 +83,12 @@ func (p *Package) build(ctx context.Context, race bool) (binary string, err erro
 	// with them aliasing bugs, must be the same in all.
 	const sameCapacities = "-d=variablemakehash=qn"
 	flags := []string{
-		"-vet=off", "-overlay=" + overlay, "-tags=raftlab_sim," + p.options.Tags, "-ldflags=-w",
+		"-overlay=" + overlay, "-tags=raftlab_sim," + p.options.Tags, "-ldflags=-w",
 		"-race=" + strconv.FormatBool(race), "-trimpath=" + strconv.FormatBool(p.options.TrimPath),
 		"-gcflags=all=" + sameCapacities,
+	}
+	if race || !p.options.Vet {
+		flags = append(flags, "-vet=off")
 	}
 	if p.options.GCFlags != "" {
 		flags = append(flags, "-gcflags="+p.options.GCFlags+" "+sameCapacities)
@@ -143,14 +142,7 @@ func (p *Package) compileTests(ctx context.Context, flags ...string) (binary str
 		return "", err
 	}
 	args := append(append([]string{"test", "-c", "-o", lasting}, flags...), "./"+relative)
-	output, err := p.runner.tools.command(ctx, p.runner.Root(), args...).CombinedOutput()
-	var exit *exec.ExitError
-	switch {
-	case ctx.Err() != nil:
-		return "", ctx.Err()
-	case errors.As(err, &exit), err == nil && strings.Contains(string(output), "[no test files]"):
-		return "", &BuildError{strings.TrimSpace(string(output))}
-	case err != nil:
+	if err := p.runner.runGo(ctx, args...); err != nil {
 		return "", err
 	}
 	private, err := os.MkdirTemp(p.runner.session, "binary-")
@@ -159,6 +151,40 @@ func (p *Package) compileTests(ctx context.Context, flags ...string) (binary str
 	}
 	binary = filepath.Join(private, filepath.Base(p.dir)+".test")
 	return binary, os.Link(lasting, binary)
+}
+
+// machineTrouble matches what the go command says when the code is not at fault.
+var machineTrouble = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?m): (no space left on device|disk quota exceeded|input/output error|read-only file system|` +
+		`permission denied|too many open files.*|resource temporarily unavailable|signal: killed)$`)
+})
+
+// runGo runs the go command in the module's root. The error is a *BuildError if
+// the code is at fault.
+func (r *Runner) runGo(ctx context.Context, args ...string) (err error) {
+	cmd := command(ctx, filepath.Join(r.tools.GOROOT, "bin", "go"), args...)
+	printed := &headAndTail{limit: defaultOutputKept}
+	cmd.Dir, cmd.Stdout, cmd.Stderr = r.Root(), printed, printed
+	cmd.Env = append(r.environ(cmd), "GOROOT="+r.tools.GOROOT, "GOCACHE="+r.tools.GOCACHE, "GOTOOLCHAIN=local")
+	if r.sandbox == nil {
+		err = cmd.Run()
+	} else { // a whole class builds, so builds too must wait their turn
+		err = r.onFreeCore(ctx, func() error { return r.sandbox.Build(cmd) })
+	}
+	output := strings.TrimSpace(printed.String())
+	exit, failed := errors.AsType[*exec.ExitError](err)
+	limit, limited := errors.AsType[*LimitError](err)
+	switch {
+	case ctx.Err() != nil:
+		return ctx.Err()
+	case limited:
+		return &BuildError{limit.Message}
+	case failed && (!exit.Exited() || machineTrouble().MatchString(output)):
+		return fmt.Errorf("the go command failed (%w): %.1000s", err, output)
+	case failed, err == nil && strings.Contains(output, "[no test files]"):
+		return &BuildError{output}
+	}
+	return err
 }
 
 // overlay returns the patch, with the caller's replacements added.

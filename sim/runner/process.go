@@ -2,6 +2,7 @@ package runner
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -23,6 +24,9 @@ const (
 	// maxRealTime ends a run that its own watchdog cannot: one stuck in a package's
 	// init or in a system call.
 	maxRealTime = 2 * time.Minute
+	// These take its place in a sandbox.
+	maxRunCPU     = time.Minute
+	maxListingCPU = 5 * time.Second
 
 	defaultOutputKept = 64 << 10
 	maxResultSize     = 4 << 20
@@ -52,7 +56,7 @@ func (p *Package) Run(ctx context.Context, spec Spec) (*Run, error) {
 		return nil, err
 	}
 	run := &Run{Spec: spec, Output: process.output, CPU: process.state.UserTime() + process.state.SystemTime()}
-	if json.Unmarshal(process.records, &run.Result) != nil || run.Verdict == "" {
+	if process.limit != nil || json.Unmarshal(process.records, &run.Result) != nil || run.Verdict == "" {
 		run.Result = p.explainDeath(process)
 	}
 	return run, nil
@@ -65,7 +69,7 @@ func (p *Package) List(ctx context.Context, parts []string) (scenarios []sim.Lis
 	if err != nil {
 		return nil, err
 	}
-	if !process.state.Success() {
+	if !process.state.Success() || process.limit != nil {
 		return nil, &BuildError{"the package fails as it starts: " + p.explainDeath(process).Message + "\n" + process.output}
 	}
 	for records := json.NewDecoder(bytes.NewReader(process.records)); records.More(); {
@@ -80,76 +84,115 @@ func (p *Package) List(ctx context.Context, parts []string) (scenarios []sim.Lis
 
 // An endedProcess is what a run's process left behind.
 type endedProcess struct {
-	state    *os.ProcessState
-	timedOut bool
-	records  []byte
-	output   string
+	state   *os.ProcessState
+	limit   *LimitError // what ended it, if it did not end by itself
+	records []byte
+	output  string
 }
 
-func (p *Package) start(ctx context.Context, spec Spec) (*endedProcess, error) {
+func (p *Package) start(ctx context.Context, spec Spec) (process *endedProcess, err error) {
+	if _, err := p.binary[spec.Race](); err != nil { // a build may need the core
+		return nil, err
+	}
+	err = p.runner.onFreeCore(ctx, func() error {
+		process, err = p.execute(ctx, spec)
+		return err
+	})
+	return process, err
+}
+
+// onFreeCore calls work once a core is free, and holds that core meanwhile.
+func (r *Runner) onFreeCore(ctx context.Context, work func() error) error {
+	select {
+	case r.cores <- struct{}{}:
+		defer func() { <-r.cores }()
+		return work()
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+// child returns the process for spec, not yet started. Its Dir is a new scratch
+// folder, which the caller must remove.
+func (p *Package) child(ctx context.Context, spec Spec) (*exec.Cmd, error) {
 	binary, err := p.binary[spec.Race]()
 	if err != nil {
 		return nil, err
 	}
-	select {
-	case p.runner.cores <- struct{}{}:
-		defer func() { <-p.runner.cores }()
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	}
-	scratch, err := os.MkdirTemp(p.runner.session, "run-")
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = os.RemoveAll(scratch) }()
 	job, err := json.Marshal(spec.Job)
 	if err != nil {
 		return nil, err
 	}
-
-	limited, cancel := context.WithTimeout(ctx, maxRealTime)
-	defer cancel()
-	cmd := command(limited, binary, "-test.run=^"+spec.Part+"$")
-	cmd.Dir = scratch
-	cmd.Env = slices.Concat([]string{"GOGC=400"}, cmd.Environ(), spec.Env, []string{
+	cmd := command(ctx, binary, "-test.run=^"+spec.Part+"$")
+	if cmd.Dir, err = os.MkdirTemp(p.runner.session, "run-"); err != nil {
+		return nil, err
+	}
+	cmd.Env = slices.Concat([]string{"GOGC=400"}, p.runner.environ(cmd), spec.Env, []string{
 		"GOMAXPROCS=1",
 		"GOTRACEBACK=single",
 		"GORACE=atexit_sleep_ms=0 log_path=" + sim.RaceLogName,
 		sim.JobVariable + "=" + string(job),
 		sim.SeedVariable + "=" + strconv.FormatUint(spec.RootSeed(), 10),
 	})
-	process, err := collect(cmd, max(spec.OutputKept, defaultOutputKept))
-	if err = errors.Join(ctx.Err(), err); err != nil {
-		return nil, err
-	}
-	process.timedOut = limited.Err() != nil
-	return process, nil
+	cmd.WaitDelay = 5 * time.Second
+	return cmd, nil
 }
 
-func collect(cmd *exec.Cmd, outputKept int) (*endedProcess, error) {
-	reader, writer, err := os.Pipe()
+func (p *Package) execute(ctx context.Context, spec Spec) (*endedProcess, error) {
+	cmd, err := p.child(ctx, spec)
 	if err != nil {
 		return nil, err
 	}
-	defer func() { _ = reader.Close() }()
-	output := &headAndTail{limit: outputKept}
-	cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = output, output, []*os.File{writer}
-	cmd.WaitDelay = 5 * time.Second
-	if err := errors.Join(cmd.Start(), writer.Close()); err != nil {
+	defer func() { _ = os.RemoveAll(cmd.Dir) }()
+	reader, writer, err := privatePipe()
+	if err != nil {
 		return nil, err
 	}
-	records, err := io.ReadAll(io.LimitReader(reader, maxResultSize))
-	_ = cmd.Wait() // the record decides, not the exit status
-	return &endedProcess{state: cmd.ProcessState, records: records, output: output.String()}, err
+	records := make(chan []byte)
+	go func() {
+		read, _ := io.ReadAll(io.LimitReader(reader, maxResultSize)) // half a record is none
+		_ = reader.Close()
+		records <- read
+	}()
+	output := &headAndTail{limit: max(spec.OutputKept, defaultOutputKept)}
+	cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = output, output, []*os.File{writer}
+	err = p.runner.runChild(cmd, spec)
+	_ = writer.Close()
+
+	process := &endedProcess{state: cmd.ProcessState, records: <-records, output: output.String()}
+	_, failed := errors.AsType[*exec.ExitError](err) // the record decides, not the exit status
+	if failed || errors.As(err, &process.limit) || errors.Is(err, exec.ErrWaitDelay) {
+		err = nil
+	}
+	return process, cmp.Or(ctx.Err(), err)
+}
+
+// runChild runs cmd to its end. In a sandbox no limit is on real time, so that
+// the machine's load cannot change a grade.
+func (r *Runner) runChild(cmd *exec.Cmd, spec Spec) error {
+	switch {
+	case r.sandbox != nil && spec.Scenario == "":
+		return r.sandbox.Run(cmd, maxListingCPU)
+	case r.sandbox != nil:
+		return r.sandbox.Run(cmd, maxRunCPU)
+	}
+	if err := cmd.Start(); err != nil {
+		return err
+	}
+	deadline := time.AfterFunc(maxRealTime, func() { _ = cmd.Process.Kill() })
+	if err := cmd.Wait(); deadline.Stop() {
+		return err
+	}
+	return &LimitError{"real time", fmt.Sprintf(
+		"the run took more than %v of real time. Does it wait for a file, a socket or a process, or loop in an init function?", maxRealTime)}
 }
 
 // explainDeath gives a verdict on a process that sent no result.
 func (p *Package) explainDeath(process *endedProcess) sim.Result {
 	crash := regexp.MustCompile(`(?m)^(panic|fatal error): .*`).FindStringIndex(process.output)
 	switch {
-	case process.timedOut:
-		return sim.Result{Verdict: sim.NeedsReview, Property: "real time", Message: fmt.Sprintf(
-			"the run took more than %v of real time. Does it wait for a file, a socket or a process, or loop in an init function?", maxRealTime)}
+	case process.limit != nil:
+		return sim.Result{Verdict: sim.NeedsReview, Property: process.limit.Property, Message: process.limit.Message}
 	case crash != nil:
 		return sim.Result{Verdict: sim.Failed, Property: sim.PropertyPanic,
 			Message: process.output[crash[0]:crash[1]] + p.crashSite(process.output[crash[1]:])}

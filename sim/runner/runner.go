@@ -25,8 +25,9 @@ type Runner struct {
 	Announce  func(notice string)
 	announced sync.Once
 
-	tools *toolchain
-	cores chan struct{} // holds a token for each run in progress
+	tools   *toolchain
+	cores   chan struct{} // holds a token for each run in progress
+	sandbox Sandbox       // nil unless the runner came from Confine
 
 	// session holds this process's binaries and scratch folders. Its lock tells
 	// later runners whether it is still in use.

@@ -16,6 +16,7 @@ type Plan struct {
 	// detector on the first seed and tries the rest, at a fraction of the cost,
 	// without: a seed takes the same steps in both builds.
 	Seeds      int
+	Plain      bool   // no run uses the race detector
 	OutputKept int    // see Spec
 	Keep       string // see sim.Job
 }
@@ -88,7 +89,7 @@ func (p *Package) RunScenario(ctx context.Context, scenario sim.Listing, plan Pl
 func (p *Package) spec(scenario sim.Listing, plan Plan, i int) Spec {
 	return Spec{
 		Job:        sim.Job{Part: scenario.Part, Scenario: scenario.Scenario, Seed: plan.FirstSeed + uint64(i), Keep: plan.Keep},
-		Race:       p.options.Race && (i == 0 || plan.Seeds != 0),
+		Race:       p.options.Race && !plan.Plain && (i == 0 || plan.Seeds != 0),
 		OutputKept: plan.OutputKept,
 	}
 }

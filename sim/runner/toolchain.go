@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"runtime"
 	"strings"
@@ -85,13 +84,6 @@ func patched(env goEnv) (*toolchain, error) {
 }
 
 func (t *toolchain) cacheDir() string { return filepath.Join(t.GOCACHE, "raftlab") }
-
-func (t *toolchain) command(ctx context.Context, dir string, args ...string) *exec.Cmd {
-	cmd := command(ctx, filepath.Join(t.GOROOT, "bin", "go"), args...)
-	cmd.Dir = dir
-	cmd.Env = append(cmd.Environ(), "GOROOT="+t.GOROOT, "GOTOOLCHAIN=local")
-	return cmd
-}
 
 // checkRaceSupport says what to install if -race cannot work.
 func (t *toolchain) checkRaceSupport() error {
