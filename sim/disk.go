@@ -1,11 +1,13 @@
 package sim
 
 import (
+	"fmt"
 	"slices"
 	"strconv"
 	"time"
 
 	"github.com/raftlab/raftlab/internal/simrt"
+	"github.com/raftlab/raftlab/sim/trace"
 )
 
 // A Disk is a simulated storage.Disk. The zero value is empty and takes no time.
@@ -84,6 +86,10 @@ func (d *Disk) flush(takeEffect func()) {
 	}
 	takeEffect()
 	d.Work.Flushes++
+	if Tracing() && !nodes[kernel.CurrentNode()].hidden {
+		Trace(trace.Event{Kind: trace.Save, Node: nodeName(kernel.CurrentNode()),
+			Text: fmt.Sprintf("%d bytes of state and %d of snapshot are durable", d.durable, len(d.snapshot))})
+	}
 	if d.AfterSave != nil {
 		d.AfterSave()
 	}

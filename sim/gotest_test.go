@@ -133,7 +133,7 @@ func hasEnded(pid int) bool {
 // copyModule copies what the probes need to a path with a space in it.
 func copyModule(t *testing.T) string {
 	dir := filepath.Join(t.TempDir(), "a module")
-	for _, folder := range []string{"sim", "labrpc", "labgob", "internal/simrt"} {
+	for _, folder := range []string{"sim", "labrpc", "labgob", "internal"} {
 		if err := os.CopyFS(filepath.Join(dir, folder), os.DirFS(filepath.Join(testRunner.Root(), folder))); err != nil {
 			t.Fatal(err)
 		}

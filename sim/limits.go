@@ -54,6 +54,9 @@ func startWatchdog() {
 			if os.Getppid() != parent {
 				syscall.Exit(1) // nobody is left to read the result
 			}
+			if run.finishing {
+				continue // packing a trace takes long, and takes no step
+			}
 			cpu, resident := resourceUse()
 			if metrics.Read(heap); heap[0].Value.Uint64() > maxHeap || resident > maxResident {
 				finish(NeedsReview, PropertyMemory, describeMemory())

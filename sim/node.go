@@ -12,6 +12,7 @@ type Node struct {
 	id     int
 	name   string
 	paused bool
+	hidden bool // see Hide
 }
 
 // nodes is indexed by the kernel's numbers.

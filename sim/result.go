@@ -22,6 +22,8 @@ type Job struct {
 	Seed     uint64
 	// Keep is a [Selection]. Of each series that it names, only those steps are taken.
 	Keep string
+	// Tracing, if set, has the run record what happens.
+	Tracing *TraceOptions
 }
 
 // RootSeed is what all of the run's randomness derives from. Scenarios that
@@ -59,6 +61,7 @@ type Result struct {
 	Steps       Selection      // those that the run took
 	Notes       []string       // see Note
 	Story       []Event        // the last ones before a failure
+	Trace       []byte         // see [trace.Trace.Pack]
 }
 
 // Broke reports whether the run counts against the solution.
@@ -79,6 +82,8 @@ const (
 type Event struct {
 	At   time.Duration
 	Text string
+	// A traced run's story has these too: see [trace.Line].
+	Number, Weight int
 }
 
 func (e Event) String() string { return fmt.Sprintf("%8.3fs  %s", e.At.Seconds(), e.Text) }

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/raftlab/raftlab/internal/simrt"
+	"github.com/raftlab/raftlab/sim/trace"
 )
 
 // storyLength is how many events a failure shows.
@@ -20,10 +21,12 @@ var kernel = simrt.Runtime
 
 // run is the one run of this process.
 var run struct {
-	job    Job
-	seed   uint64 // the job's RootSeed
-	began  int64
-	result Result
+	job       Job
+	seed      uint64 // the job's RootSeed
+	began     int64
+	result    Result
+	stuck     bool // see FailStuck
+	finishing bool
 
 	only    Selection      // the job's Keep
 	offered map[string]int // how far each Series has come
@@ -58,7 +61,12 @@ func Main(job Job, scenario func()) {
 		log.Fatalf("sim: reading %s: %v", JobVariable, err)
 	}
 	kernel.Begin(deriveSeed(run.seed, "scheduler"), abort)
-	startWatchdog()
+	if job.Tracing != nil {
+		startTracing(*job.Tracing)
+	}
+	if job.Tracing == nil || !job.Tracing.Debugged {
+		startWatchdog()
+	}
 	Go(dispatchEvents)
 	After(0, checkWorkLimits)
 	scenario()
@@ -88,6 +96,7 @@ func Fail(property, format string, args ...any) {
 func FailStuck(property, format string, args ...any) {
 	simrt.Enter()
 	waits, deadlock := describeLockWaits()
+	run.stuck = waits == ""
 	if deadlock {
 		property = PropertyDeadlock
 	}
@@ -101,12 +110,18 @@ func SkipNotStarted(format string, args ...any) {
 }
 
 // Logf adds an event to the story that a failure tells.
-func Logf(format string, args ...any) {
+func Logf(format string, args ...any) { tell(trace.Story, fmt.Sprintf(format, args...)) }
+
+// LogFault is Logf for a fault.
+func LogFault(format string, args ...any) { tell(trace.Fault, fmt.Sprintf(format, args...)) }
+
+func tell(kind trace.Kind, text string) {
+	Trace(trace.Event{Kind: kind, Text: text})
 	story := &run.result.Story
 	if len(*story) == storyLength {
 		*story = slices.Delete(*story, 0, 1)
 	}
-	*story = append(*story, Event{Now(), fmt.Sprintf(format, args...)})
+	*story = append(*story, Event{At: Now(), Text: text})
 }
 
 // Note records something worth telling the student that does not fail the run.
@@ -126,6 +141,9 @@ func Fingerprint(value uint64) { kernel.Mix(value) }
 
 // abort is called by the runtime where the process would otherwise die.
 func abort(cause string, value any) {
+	if run.finishing {
+		return
+	}
 	simrt.Enter()
 	self := runningGoroutine()
 	if cause == "exit" {
@@ -136,6 +154,7 @@ func abort(cause string, value any) {
 }
 
 func finish(verdict Verdict, property, message string) {
+	run.finishing = true
 	result := &run.result
 	result.Verdict, result.Property, result.Message = verdict, property, message
 	result.Fingerprint, result.Simulated = kernel.Fingerprint(), Now()
@@ -143,8 +162,12 @@ func finish(verdict Verdict, property, message string) {
 	if !result.Broke() {
 		result.Story = nil
 	}
+	// Only the goroutine that has the turn may touch the trace, and the watchdog never has.
+	if tracer != nil && property != PropertyEndlessLoop && property != PropertyMemory {
+		tracer.finish(result, run.stuck)
+	}
 	send(result)
-	syscall.Exit(0) // os.Exit would be taken for the solution's
+	os.Exit(0) // unlike syscall.Exit, this writes the counts of go test -cover
 }
 
 var resultPipe *os.File

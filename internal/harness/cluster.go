@@ -126,7 +126,7 @@ func (c *Cluster) Count(name string) {
 // Fault counts a fault and tells it in the run's story.
 func (c *Cluster) Fault(format string, args ...any) {
 	c.Count("faults")
-	sim.Logf(format, args...)
+	sim.LogFault(format, args...)
 }
 
 // Names lists machines for a message.

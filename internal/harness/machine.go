@@ -7,6 +7,7 @@ import (
 	"github.com/raftlab/raftlab/labrpc"
 	"github.com/raftlab/raftlab/labrpc/simnet"
 	"github.com/raftlab/raftlab/sim"
+	"github.com/raftlab/raftlab/sim/trace"
 )
 
 // killGrace is how long a crashed process may run on, cut off from the world,
@@ -65,6 +66,19 @@ func (m *Machine) describe() string {
 	return text
 }
 
+func (m *Machine) traceLife(life string) {
+	sim.Trace(trace.Event{Kind: trace.Life, Node: m.Name, Text: life})
+}
+
+// TraceRole shows on the timeline what the machine's Raft has reported.
+func (m *Machine) TraceRole(term int, leads bool) {
+	role := trace.NotLeader
+	if leads {
+		role = trace.Leader
+	}
+	sim.Trace(trace.Event{Kind: trace.Role, Node: m.Name, Term: term, Text: role})
+}
+
 // Alive reports whether the process has not crashed. What it does after a crash
 // does not count.
 func (p *Process) Alive() bool { return p.Machine.Process == p }
@@ -84,6 +98,7 @@ func (p *Process) Serve(kill func(), receivers ...any) {
 	p.serving, p.kill = true, kill
 	p.Publish()
 	if p.Alive() {
+		p.Show(receivers...)
 		p.Machine.Host.Listen(p.Node, labrpc.NewServer(receivers...))
 	}
 	p.Machine.cluster.Changed()
@@ -129,6 +144,7 @@ func (c *Cluster) Start(machines ...*Machine) {
 		}
 		p := &Process{Node: sim.NewNode(m.Name), Machine: m, Disk: m.Disk}
 		m.Process = p
+		m.traceLife(trace.Up)
 		p.Go(func() { m.program(p) })
 		started = append(started, p)
 	}
@@ -156,6 +172,8 @@ func (c *Cluster) Restart(machines ...*Machine) {
 
 func (p *Process) crash() {
 	m := p.Machine
+	p.Hide()
+	m.traceLife(trace.Down)
 	m.Process, m.Disk = nil, m.Disk.PowerCut()
 	m.Crashes++
 	m.Host.Down()
@@ -215,6 +233,7 @@ func (c *Cluster) Pause(m *Machine) {
 	if m.Running() {
 		c.Fault("%v pauses", m)
 		m.Process.SetPaused(true)
+		m.traceLife(trace.Paused)
 	}
 }
 
@@ -224,6 +243,7 @@ func (c *Cluster) Resume(m *Machine) {
 		sim.Logf("%v resumes", m)
 		p.resumedAt = sim.Now()
 		p.SetPaused(false)
+		m.traceLife(trace.Up)
 		c.Changed()
 	}
 }

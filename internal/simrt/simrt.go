@@ -50,6 +50,10 @@ type Kernel interface {
 	// RaceThreadNode returns the node of a goroutine as a race report numbers it.
 	RaceThreadNode(thread int) int
 
+	// Observe has printed called with each write to standard output or error, and
+	// unlocking as student code ends a critical section. Both run quietly.
+	Observe(printed func(text string), unlocking func())
+
 	LiveGoroutines() int
 	// Goroutines describes those of all nodes that have not crashed.
 	Goroutines() []Goroutine

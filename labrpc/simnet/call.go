@@ -15,6 +15,7 @@ type Message struct {
 	From, To *Host
 	IsReply  bool
 
+	id      int
 	call    *call
 	payload []byte
 	// released is set once a test has let the message go. It stands for one that
@@ -25,6 +26,8 @@ type Message struct {
 // Size returns the number of encoded bytes.
 func (m *Message) Size() int { return len(m.payload) }
 
+const linkCut = "the link is cut"
+
 // A connection is the labrpc.Transport from one life of a host to another host.
 type connection struct {
 	from, to *Host
@@ -33,7 +36,8 @@ type connection struct {
 
 type call struct {
 	*connection
-	method string
+	method          string
+	request, answer int // the IDs of its messages
 
 	ended   sim.Signal
 	failsAt time.Duration // unless a reply comes first
@@ -49,6 +53,9 @@ func (c *connection) RoundTrip(method string, request []byte) ([]byte, error) {
 		c.from.network.send(&Message{From: c.from, To: c.to, call: call, payload: request})
 	}
 	call.ended.WaitUntil(call.failsAt)
+	if call.err == nil {
+		sim.TraceHandling(call.answer, "")
+	}
 	return call.reply, call.err
 }
 
@@ -63,6 +70,11 @@ func (c *call) fail() {
 }
 
 func (n *Network) send(m *Message) {
+	n.messages++
+	if m.id = n.messages; !m.IsReply {
+		m.call.request = m.id
+	}
+	m.meet(Sent, "")
 	n.Traffic.Bytes += m.Size()
 	m.From.Sent.Bytes += m.Size()
 	sim.Fingerprint(uint64(crc32.ChecksumIEEE(m.payload)))
@@ -71,9 +83,12 @@ func (n *Network) send(m *Message) {
 	if m.IsReply {
 		loss = n.Conditions.ReplyLoss
 	}
-	if link.cut || link.random.Chance(loss) {
-		m.call.fail()
-	} else {
+	switch {
+	case link.cut:
+		m.lose(linkCut)
+	case link.random.Chance(loss):
+		m.lose("the network lost it")
+	default:
 		n.launch(m, link.random.Chance(n.Conditions.Straggling))
 		if !m.IsReply && link.random.Chance(n.Conditions.Duplication) {
 			n.launch(m, true)
@@ -97,17 +112,19 @@ func (m *Message) arrive() {
 	call, host := m.call, m.To
 	switch {
 	case !m.released && !m.From.Reaches(host):
-		call.fail()
+		m.lose(linkCut)
 		return
 	case !m.released && host.network.intercept(m):
 		return
 	case m.IsReply && call.life != host.life, !m.IsReply && host.server == nil:
-		call.fail()
+		m.lose("its receiver has crashed")
 		return
 	case m.IsReply:
-		call.end(m.payload, nil)
+		m.meet(Delivered, "")
+		call.end(m, nil)
 	default:
-		host.serve(call, m.payload)
+		m.meet(Delivered, "")
+		host.serve(m)
 	}
 	if host.OnReceive != nil {
 		host.OnReceive(m)
@@ -115,29 +132,31 @@ func (m *Message) arrive() {
 }
 
 // end wakes the caller, unless it has its answer already.
-func (c *call) end(reply []byte, err error) {
+func (c *call) end(reply *Message, err error) {
 	if sim.Now() < c.failsAt {
-		c.reply, c.err, c.failsAt = reply, err, sim.Now()
+		c.reply, c.answer, c.err, c.failsAt = reply.payload, reply.id, err, sim.Now()
 		c.ended.Notify()
 	}
 }
 
 // serve starts a goroutine for every request. Reusing one would order its
 // handlers in the race detector's eyes.
-func (h *Host) serve(c *call, request []byte) {
-	server, life := h.server, h.life
+func (h *Host) serve(request *Message) {
+	c, server, life := request.call, h.server, h.life
 	h.serving = append(h.serving, c)
 	h.node.Go(func() {
 		var reply []byte
 		var err error
-		sim.Student(func() { reply, err = server.Dispatch(c.method, request) })
+		request.traceHandler()
+		sim.Student(func() { reply, err = server.Dispatch(c.method, request.payload) })
+		sim.TraceHandling(0, "")
 		if h.life != life {
 			return
 		}
 		i := slices.Index(h.serving, c)
 		h.serving = slices.Delete(h.serving, i, i+1)
 		if err != nil {
-			c.end(nil, err) // the caller's stack shows where the mistake is
+			c.end(&Message{}, err) // the caller's stack shows where the mistake is
 			return
 		}
 		h.network.send(&Message{From: h, To: c.from, IsReply: true, call: c, payload: reply})

@@ -42,9 +42,13 @@ type Network struct {
 	Conditions Conditions
 	// Traffic counts all calls made and all bytes sent, whether or not they arrive.
 	Traffic Traffic
+	// Observe, if set, sees all that happens to each message. It must not block.
+	Observe func(*Message, Fate)
 
-	hosts []*Host
-	rules []*Rule
+	hosts       []*Host
+	rules       []*Rule
+	messages    int // sent so far
+	tracedLinks string
 }
 
 // Traffic is an amount of it.
@@ -78,6 +82,8 @@ type Host struct {
 	node    *sim.Node
 	server  *labrpc.Server
 	serving []*call // whose handlers have not returned
+
+	lastServer *labrpc.Server // knows the types of messages, even while the host is down
 }
 
 // A link is one direction between two hosts.
@@ -108,7 +114,9 @@ func (h *Host) Dial(to *Host) *labrpc.ClientEnd {
 }
 
 // Listen runs the requests that reach h from now on, each on a new goroutine of node.
-func (h *Host) Listen(node *sim.Node, server *labrpc.Server) { h.node, h.server = node, server }
+func (h *Host) Listen(node *sim.Node, server *labrpc.Server) {
+	h.node, h.server, h.lastServer = node, server, server
+}
 
 // Down ends the life of the node on h: nothing more that it sends leaves, and
 // the calls that it is serving fail. What it sent earlier still arrives.
@@ -127,7 +135,10 @@ func (h *Host) Reaches(to *Host) bool { return !h.linkTo(to).cut }
 // SetLink cuts or mends one direction. A cut loses the messages on their way, and
 // fails the calls whose handlers could no longer reply.
 func (h *Host) SetLink(to *Host, up bool) {
-	h.linkTo(to).cut = !up
+	if link := h.linkTo(to); link.cut == up {
+		link.cut = !up
+		h.network.traceLinks()
+	}
 	for _, call := range h.serving {
 		if !up && call.from == to {
 			call.fail()
@@ -154,4 +165,5 @@ func (n *Network) Heal() {
 			link.cut = false
 		}
 	}
+	n.traceLinks()
 }

@@ -41,8 +41,9 @@ func (n *Network) intercept(m *Message) bool {
 		}
 		if rule.keeps {
 			rule.held = append(rule.held, m)
+			m.meet(Held, "")
 		} else {
-			m.call.fail()
+			m.lose("the test dropped it")
 		}
 		if !rule.passes {
 			return true

@@ -12,7 +12,7 @@ type hook struct {
 
 // hooks is everything that the simulator changes in Go. The functions that it
 // calls are in _runtime.
-var hooks = slices.Concat(scheduling, preemption, clocks, randomness, raceDetection, endings)
+var hooks = slices.Concat(scheduling, preemption, clocks, randomness, raceDetection, observation, endings)
 
 const callerPC = "sys.GetCallerPC()"
 
@@ -118,6 +118,18 @@ var raceDetection = []hook{
 }
 
 const quietly = "runtime.SimEnter(); defer runtime.SimLeave()"
+
+// A traced run sees print-outs, and the end of each critical section.
+var observation = []hook{
+	after("os/file.go", "\tn, e := f.write(b)", "; if f == Stdout || f == Stderr { runtime.SimPrinted(b) }"),
+	after("runtime/print.go", "\trecordForPanic(b)", "; simPrintPiece(b)"),
+	after("runtime/print.go", "\t\tunlock(&debuglock)\n\t}", "; simPrintEnd()"),
+	after("sync/mutex.go", "func (m *Mutex) Unlock() {", unlocking),
+	after("sync/rwmutex.go", "func (rw *RWMutex) Unlock() {", unlocking),
+	after("sync/cond.go", "\tt := runtime_notifyListAdd(&c.notify)", "; "+unlocking),
+}
+
+const unlocking = "runtime.SimUnlocking(" + callerPC + ")"
 
 // A run that is about to die gets to say where.
 var endings = []hook{

@@ -104,6 +104,7 @@ func (r *replica) watch() {
 		c.completeness.Witnessed(r.Machine.Name, applied, now.term, sim.Now())
 		if now != (state{r.term, r.leads}) {
 			r.term, r.leads = now.term, now.leads
+			r.Machine.TraceRole(now.term, now.leads)
 			if now.leads {
 				c.sawLeader(r.Machine, now.term)
 			}

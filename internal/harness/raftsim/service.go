@@ -5,7 +5,9 @@ import (
 	"time"
 
 	"github.com/raftlab/raftlab/internal/harness/safety"
+	"github.com/raftlab/raftlab/internal/inspect"
 	"github.com/raftlab/raftlab/sim"
+	"github.com/raftlab/raftlab/sim/trace"
 )
 
 const snapshotIntegrity = "Snapshot Integrity"
@@ -72,6 +74,7 @@ func (r *replica) serve(receive func() (ApplyMsg, bool)) {
 		if !open {
 			sim.Fail("Ordered Apply", "%v closed its applyCh before Kill.", r)
 		}
+		r.traceApply(msg)
 		switch {
 		case msg.SnapshotValid:
 			r.install(msg)
@@ -89,6 +92,17 @@ func (r *replica) serve(receive func() (ApplyMsg, bool)) {
 			r.takeSnapshot()
 		}
 	}
+}
+
+func (r *replica) traceApply(msg ApplyMsg) {
+	if !sim.Tracing() {
+		return
+	}
+	event := trace.Event{Kind: trace.Apply, Node: r.Machine.Name, Index: msg.CommandIndex, Fields: inspect.Fields(msg)}
+	if event.Text = fmt.Sprint("applies index ", msg.CommandIndex); msg.SnapshotValid {
+		event.Index, event.Text = msg.SnapshotIndex, fmt.Sprint("delivers a snapshot up to index ", msg.SnapshotIndex)
+	}
+	sim.Trace(event)
 }
 
 func (r *replica) apply(msg ApplyMsg) {

@@ -39,6 +39,7 @@ func TestOthers(t *testing.T) {
 		"TimerSemantics": timerSemantics, "NodeControls": nodeControls,
 		"RacingHandlers": racingHandlers, "RacingEncoder": racingEncoder,
 		"RaceBetweenNodes": raceBetweenNodes, "NoRace": noRace,
+		"Traced": traced, "Flood": flood, "Culprits": culprits,
 	}, call)...)
 }
 

@@ -1,0 +1,225 @@
+package sim
+
+import (
+	"fmt"
+	"os"
+	"path"
+	"runtime"
+	"slices"
+	"strings"
+	"syscall"
+	"unsafe"
+
+	"github.com/raftlab/raftlab/internal/inspect"
+	"github.com/raftlab/raftlab/sim/trace"
+)
+
+// maxPrintOut is how many bytes of one write a trace keeps.
+const maxPrintOut = 2000
+
+// TraceOptions ask a run to record what happens.
+type TraceOptions struct {
+	Constants inspect.Constants
+	// Debugged lifts the limits on real time, and calls [DebuggerStop] at the event
+	// numbered StopAt, or at the end if there is no such event.
+	Debugged bool
+	StopAt   int
+}
+
+// tracer is nil unless the run is traced. Nothing that it does may block, draw a
+// random number or start a goroutine, as any of those would change the run.
+var tracer *tracing
+
+type tracing struct {
+	TraceOptions
+	recorder trace.Recorder
+	history  []trace.Operation
+	watched  []*watched
+	handling map[unsafe.Pointer]handling // by goroutine
+	places   map[uintptr]string          // see place
+	stop     debuggerStop
+}
+
+// watched is a server whose fields are shown, through all of its lives.
+type watched struct {
+	inspect.Watcher
+	node *Node // the latest life
+}
+
+// handling ties what a goroutine does to the message that it has taken in.
+type handling struct {
+	node, message int
+	isReply       bool
+}
+
+func startTracing(options TraceOptions) {
+	tracer = &tracing{TraceOptions: options, handling: map[unsafe.Pointer]handling{}, places: map[uintptr]string{}}
+	kernel.Observe(tracer.printed, tracer.unlocking)
+}
+
+// Tracing reports whether the run records a trace. Ask before any work to make an event.
+func Tracing() bool { return tracer != nil }
+
+// Trace records an event, if the run is traced.
+func Trace(event trace.Event) {
+	if tracer == nil {
+		return
+	}
+	// A design without locks shows its changes only now.
+	if event.Kind == trace.Send || event.Kind == trace.Apply || event.Kind == trace.Save {
+		tracer.look(kernel.CurrentNode(), false)
+	}
+	tracer.add(event)
+}
+
+// TraceHistory gives the timeline the clients' operations.
+func TraceHistory(operations []trace.Operation) {
+	if tracer != nil {
+		tracer.history = append(tracer.history, operations...)
+	}
+}
+
+// TraceHandling says that the calling goroutine takes in a message, and calls
+// the function named handler with it unless it is a reply. Message 0 ends that.
+func TraceHandling(message int, handler string) {
+	if tracer == nil {
+		return
+	}
+	if message == 0 {
+		tracer.look(kernel.CurrentNode(), false)
+		delete(tracer.handling, kernel.Self())
+		return
+	}
+	tracer.handling[kernel.Self()] = handling{kernel.CurrentNode(), message, handler == ""}
+	tracer.stop.atHandling(message, handler)
+}
+
+// Show has the trace follow the fields of the node's values. Nodes of one name are
+// lives of one server.
+func (n *Node) Show(values ...any) {
+	if tracer == nil || len(values) == 0 {
+		return
+	}
+	i := slices.IndexFunc(tracer.watched, func(w *watched) bool { return w.node.name == n.name })
+	if i < 0 {
+		i, tracer.watched = len(tracer.watched), append(tracer.watched, &watched{})
+	}
+	w := tracer.watched[i]
+	w.node, w.Constants = n, tracer.Constants
+	w.Attach(values...)
+	tracer.look(n.id, true)
+}
+
+// Hide undoes Show, for a node that has lost its power but is not yet stopped.
+func (n *Node) Hide() {
+	if tracer != nil {
+		tracer.look(n.id, false)
+		n.hidden = true
+	}
+}
+
+func (t *tracing) add(event trace.Event) {
+	event.At = Now()
+	if event.Node != "" && event.Node == nodeName(kernel.CurrentNode()) {
+		event.Where = t.where()
+	}
+	number, turnedOver := t.recorder.Add(event)
+	if t.Debugged && number == t.StopAt && number > 0 {
+		t.stop.atEvent(event)
+	}
+	if turnedOver {
+		for _, w := range t.watched {
+			fields, log := w.Seen()
+			t.recorder.Add(trace.Event{Kind: trace.Recap, At: event.At, Node: w.node.name, Fields: fields, Log: log})
+		}
+	}
+}
+
+// look records how a node's fields have changed since the last look.
+func (t *tracing) look(node int, boot bool) {
+	i := slices.IndexFunc(t.watched, func(w *watched) bool { return w.node.id == node && !w.node.hidden })
+	if i < 0 {
+		return
+	}
+	w := t.watched[i]
+	change := w.Look()
+	if len(change.Fields) == 0 && change.Log == nil {
+		return
+	}
+	event := trace.StateEvent(change)
+	event.Node, event.Term, event.Boot = w.node.name, max(w.Term(), 0), boot
+	if taken := t.handling[kernel.Self()]; taken.node == node && !boot {
+		event.Message = taken.message
+	}
+	t.add(event)
+}
+
+func (t *tracing) unlocking() {
+	t.look(kernel.CurrentNode(), false)
+	// A goroutine that has acted on a reply may go on to other work.
+	if t.handling[kernel.Self()].isReply {
+		delete(t.handling, kernel.Self())
+	}
+}
+
+func (t *tracing) printed(text string) {
+	node := nodes[kernel.CurrentNode()]
+	if text = strings.TrimRight(text, "\r\n"); text != "" && !node.hidden && !run.finishing {
+		t.add(trace.Event{Kind: trace.Print, Node: node.name, Text: strings.Clone(inspect.Clip(text, maxPrintOut))})
+	}
+}
+
+// where returns the caller's innermost line of the solution, or "".
+func (t *tracing) where() string {
+	var stack [24]uintptr
+	for _, pc := range stack[:runtime.Callers(3, stack[:])] {
+		place, known := t.places[pc]
+		if !known {
+			if frames := solutionFrames([]uintptr{pc}); len(frames) > 0 && !isScaffolding(frames[0].File) {
+				place = fmt.Sprintf("%s:%d in %s", path.Base(frames[0].File), frames[0].Line, shortName(frames[0].Function))
+			}
+			t.places[pc] = place
+		}
+		if place != "" {
+			return place
+		}
+	}
+	return ""
+}
+
+// isScaffolding reports whether a file of a lab's only passes calls along.
+func isScaffolding(file string) bool {
+	return strings.HasSuffix(file, "_test.go") || path.Base(file) == "persister.go"
+}
+
+// shortName returns a function's name without its package and receiver.
+func shortName(function string) string {
+	if _, method, found := strings.Cut(function, ")."); found {
+		return method
+	}
+	_, name, _ := strings.Cut(path.Base(function), ".")
+	return name
+}
+
+// finish adds the trace to the result, and retells a failure's story from it.
+func (t *tracing) finish(result *Result, stuck bool) {
+	t.look(kernel.CurrentNode(), false)
+	t.add(trace.Event{Kind: trace.End})
+	if t.Debugged {
+		t.stop.atEnd()
+		return
+	}
+	recorded := t.recorder.Trace()
+	recorded.History = t.history
+	if result.Broke() {
+		result.Story = nil
+		for _, line := range recorded.Story(result.Message, stuck) {
+			result.Story = append(result.Story, Event(line))
+		}
+	}
+	var err error
+	if result.Trace, err = recorded.Pack(); err != nil {
+		fmt.Fprintln(os.Stderr, "sim: packing the trace:", err)
+		syscall.Exit(1)
+	}
+}
