@@ -1,0 +1,60 @@
+package servicesim
+
+import (
+	"reflect"
+	"unsafe"
+)
+
+// Footprint returns how many bytes of data can be reached from a pointer, counting
+// what is shared once. Unlike the heap's size, that is the same on every run.
+func Footprint(pointer any) int {
+	return footprint{}.beyond(reflect.ValueOf(pointer))
+}
+
+// A footprint holds the addresses that have been counted.
+type footprint map[unsafe.Pointer]bool
+
+// beyond returns the size of what v refers to, without v itself.
+func (seen footprint) beyond(v reflect.Value) (size int) {
+	switch v.Kind() {
+	case reflect.Pointer, reflect.String, reflect.Slice, reflect.Map:
+		address := v.UnsafePointer()
+		if address == nil || seen[address] {
+			return 0
+		}
+		seen[address] = true
+	default:
+	}
+
+	switch v.Kind() {
+	case reflect.String:
+		return v.Len()
+	case reflect.Pointer, reflect.Interface:
+		return seen.whole(v.Elem())
+	case reflect.Slice:
+		for i := range v.Len() {
+			size += seen.whole(v.Index(i))
+		}
+	case reflect.Array:
+		for i := range v.Len() {
+			size += seen.beyond(v.Index(i))
+		}
+	case reflect.Map:
+		for key, value := range v.Seq2() {
+			size += seen.whole(key) + seen.whole(value)
+		}
+	case reflect.Struct:
+		for i := range v.NumField() {
+			size += seen.beyond(v.Field(i))
+		}
+	default:
+	}
+	return size
+}
+
+func (seen footprint) whole(v reflect.Value) int {
+	if !v.IsValid() {
+		return 0
+	}
+	return int(v.Type().Size()) + seen.beyond(v)
+}
