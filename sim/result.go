@@ -56,6 +56,7 @@ type Result struct {
 	Message  string // the evidence
 
 	Fingerprint uint64 // equal for two runs that took the same steps
+	Behaviour   uint64 // in a hunt, equal for two runs that took the same set of branches
 	Simulated   time.Duration
 	Counts      map[string]int // see Count
 	Steps       Selection      // those that the run took

@@ -158,6 +158,11 @@ func finish(verdict Verdict, property, message string) {
 	result := &run.result
 	result.Verdict, result.Property, result.Message = verdict, property, message
 	result.Fingerprint, result.Simulated = kernel.Fingerprint(), Now()
+	for branch, count := range simrt.BranchCounts() {
+		if count > 0 {
+			result.Behaviour = result.Behaviour*1099511628211 + uint64(branch) // FNV's prime
+		}
+	}
 	reportRaces(result)
 	if !result.Broke() {
 		result.Story = nil

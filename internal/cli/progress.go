@@ -11,10 +11,11 @@ import (
 	"golang.org/x/term"
 
 	"github.com/raftlab/raftlab/internal/check"
+	"github.com/raftlab/raftlab/internal/hunt"
 	"github.com/raftlab/raftlab/internal/manifest"
 )
 
-// progress shows how far a check has come: as a bar on a terminal, and as a line
+// progress shows how far a check or a hunt has come: as a bar on a terminal, and as a line
 // for each step elsewhere. A failure to show it is no reason to stop.
 type progress struct {
 	mu       sync.Mutex
@@ -57,6 +58,24 @@ func (p *progress) step(text string) {
 func (p *progress) Planned(runs int) { p.bar.AddMax(runs) }
 
 func (p *progress) Ran(runs int) { _ = p.bar.Add(runs) }
+
+// followHunt makes the bar show the time used. Without a terminal it prints a line
+// for each tenth of it.
+func (p *progress) followHunt(limit time.Duration) func(hunt.Findings) {
+	began, interval := time.Now(), max(limit/10, time.Second)
+	if p.terminal {
+		interval = 100 * time.Millisecond
+	}
+	shown := began
+	p.bar.ChangeMax64(int64(limit))
+	return func(found hunt.Findings) {
+		if time.Since(shown) >= interval {
+			shown = time.Now()
+			p.step(fmt.Sprintf("%d runs, %d paths, %d failed", found.Runs, found.Behaviours, len(found.Failures)))
+			_ = p.bar.Set64(int64(min(time.Since(began), limit-1)))
+		}
+	}
+}
 
 func (p *progress) close() {
 	_ = p.bar.Finish()

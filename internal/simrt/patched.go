@@ -20,3 +20,6 @@ func NoteRead(p unsafe.Pointer, size uintptr) { runtime.SimNoteAccess(p, size, f
 func NoteWrite(p unsafe.Pointer, size uintptr) { runtime.SimNoteAccess(p, size, true) }
 
 func Yield() { runtime.SimYieldNow() }
+
+//go:linkname BranchCounts internal/fuzz.coverage
+func BranchCounts() []byte

@@ -21,3 +21,7 @@ func NoteWrite(p unsafe.Pointer, size uintptr) {}
 
 // Yield lets the scheduler preempt a caller that is not quiet.
 func Yield() {}
+
+// BranchCounts has a byte for each branch of the packages built with -d=libfuzzer,
+// which is zero until the branch has been taken.
+func BranchCounts() []byte { return nil }

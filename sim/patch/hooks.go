@@ -12,7 +12,7 @@ type hook struct {
 
 // hooks is everything that the simulator changes in Go. The functions that it
 // calls are in _runtime.
-var hooks = slices.Concat(scheduling, preemption, clocks, randomness, raceDetection, observation, endings)
+var hooks = slices.Concat(scheduling, preemption, clocks, randomness, raceDetection, observation, endings, branches)
 
 const callerPC = "sys.GetCallerPC()"
 
@@ -137,6 +137,11 @@ var endings = []hook{
 	after("runtime/panic.go", "func sync_fatal(s string) {", `SimAbort("fatal error", s)`),
 	after("runtime/panic.go", "func internal_sync_fatal(s string) {", `SimAbort("fatal error", s)`),
 	after("os/proc.go", "func Exit(code int) {", `runtime.SimAbort("exit", code)`),
+}
+
+// A hunt steers by the counters that the compiler adds for Go's fuzzer.
+var branches = []hook{
+	replace("internal/fuzz/counters_supported.go", "// coverage of a test execution.", "//go:linkname coverage"),
 }
 
 func replace(file, old, new string) hook { return hook{[]string{file}, old, new} }
