@@ -74,7 +74,7 @@ func (rf *Raft) sendAppend(peer, prevLogIndex int, entries []Entry) {
 func (rf *Raft) callFollower(peer int, method string, args, reply any, replyTerm *int, onReply func()) {
 	term, sent := rf.currentTerm, stamp{round: rf.reads.round, at: time.Now()}
 	rf.call(peer, method, args, reply, func() {
-		if !rf.followers.Has(peer) { // extension: it was removed meanwhile
+		if rf.removedSince(peer, sent) { // extension
 			return
 		}
 		rf.observeTerm(*replyTerm)

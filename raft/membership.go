@@ -70,6 +70,8 @@ func (rf *Raft) configCommitted() bool { return rf.configIndex() <= rf.commitInd
 
 // Configuration returns the last configuration in the log, and whether it is
 // known to be committed. See raftapi.Membership.
+//
+//raftlab:later TestMembership Derive it from the log and the snapshot, so that cutting the log takes back a change.
 func (rf *Raft) Configuration() (config raftapi.Configuration, committed bool) {
 	rf.mu.Lock()
 	defer rf.mu.Unlock()
@@ -78,6 +80,9 @@ func (rf *Raft) Configuration() (config raftapi.Configuration, committed bool) {
 
 // ChangeMembership begins a change after which exactly the given servers vote.
 // See raftapi.Membership.
+//
+//raftlab:later TestMembership Optional; see EXTENSIONS.md. Check the request and append the change's
+//raftlab:later TestMembership first step. Whoever leads takes the later ones.
 func (rf *Raft) ChangeMembership(voters []int) error {
 	rf.mu.Lock()
 	defer rf.mu.Unlock()
@@ -100,7 +105,8 @@ func (rf *Raft) ChangeMembership(voters []int) error {
 
 	learners := next &^ current.Voters
 	for learner := range learners.All() {
-		rf.progress[learner].heardAt = time.Now()
+		// If it was a member before, it may have lost its disk since.
+		rf.progress[learner] = &progress{nextIndex: rf.log.lastIndex() + 1, heardAt: time.Now(), addedAt: time.Now()}
 	}
 	rf.followers |= learners
 	rf.propose(raftapi.Configuration{Voters: current.Voters, Next: next, Joint: learners == 0})
@@ -154,6 +160,12 @@ func (rf *Raft) dismissRemoved(config raftapi.Configuration) {
 	if removedItself {
 		rf.becomeFollower()
 	}
+}
+
+// removedSince reports whether peer has been removed since a request was sent to it.
+// Its reply must then neither depose the leader nor count, should it be added again.
+func (rf *Raft) removedSince(peer int, request stamp) bool {
+	return !rf.followers.Has(peer) || request.at.Before(rf.progress[peer].addedAt)
 }
 
 // mayCampaign is true of a voter. It is also true of a server whose removal may

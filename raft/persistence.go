@@ -8,6 +8,7 @@ import (
 
 //raftlab:todo TestPersistence Encode the term, the vote and the log with labgob, and pass them to
 //raftlab:todo TestPersistence rf.persister.Save before any message depends on a change to them.
+//raftlab:todo TestWritePath Optional; see EXTENSIONS.md. Save only what has changed, with Append and Sync.
 
 // The saved state is a journal: a header, then a record for each change. So the
 // cost of saving an entry does not depend on the length of the log.

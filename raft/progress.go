@@ -23,9 +23,10 @@ type progress struct {
 
 	snapshotSentAt time.Time
 
-	// For the extensions: how recently the server accepted this leader.
+	// For the extensions.
 	heardAt  time.Time // when its last reply arrived
 	answered stamp     // of the latest request that it replied to
+	addedAt  time.Time // if this leader added it
 }
 
 // A stamp says when a leader sent a request. A reply, however late it arrives,

@@ -33,6 +33,9 @@ type read struct {
 
 // ReadIndex returns an index at which a read is linearizable, after a quorum has
 // confirmed the leader. See raftapi.Reader.
+//
+//raftlab:later TestReads Optional; see EXTENSIONS.md. Wait until an entry of this term is committed and a
+//raftlab:later TestReads majority has answered heartbeats that were sent after the call.
 func (rf *Raft) ReadIndex(ctx context.Context) (index int, err error) {
 	rf.mu.Lock()
 	if rf.role != leader || rf.killed() {
@@ -60,6 +63,8 @@ func (rf *Raft) ReadIndex(ctx context.Context) (index int, err error) {
 
 // LeaseRead is ReadIndex without the messages, while the leader holds a lease.
 // See raftapi.LeaseReader.
+//
+//raftlab:later TestReads Time the lease from when a request was sent, and fall back on ReadIndex without one.
 func (rf *Raft) LeaseRead(ctx context.Context) (index int, err error) {
 	rf.mu.Lock()
 	index, safe := rf.commitIndex, rf.holdsLease() && rf.committedInTerm()

@@ -33,6 +33,8 @@ type TimeoutNowReply struct {
 
 // Leader returns the leader of the current term, if this server knows one.
 // See raftapi.LeaderHinter.
+//
+//raftlab:later TestLeadership Remember who sent this term's AppendEntries, and forget it when the term rises.
 func (rf *Raft) Leader() (id int, ok bool) {
 	rf.mu.Lock()
 	defer rf.mu.Unlock()
@@ -40,6 +42,10 @@ func (rf *Raft) Leader() (id int, ok bool) {
 }
 
 // TransferLeadership begins a handover to target. See raftapi.Transferrer.
+//
+//raftlab:later TestLeadership Optional; see EXTENSIONS.md. Declaring this method starts the part. Add pre-vote
+//raftlab:later TestLeadership and check-quorum first. Then stop taking commands, bring the target up to date,
+//raftlab:later TestLeadership and tell it to stand for election.
 func (rf *Raft) TransferLeadership(target int) error {
 	rf.mu.Lock()
 	defer rf.mu.Unlock()

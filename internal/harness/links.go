@@ -77,6 +77,18 @@ func (c *Cluster) HoldRequests(from, to *Machine) *simnet.Rule {
 	return c.hold(requests(from, to))
 }
 
+// HoldRequestsAfter is HoldRequests once so many have passed.
+func (c *Cluster) HoldRequestsAfter(from, to *Machine, passed int) *simnet.Rule {
+	c.Fault("let %d requests from %v to %v pass, and hold the rest", passed, from, to)
+	return c.hold(func(m *simnet.Message) bool {
+		if requests(from, to)(m) {
+			passed--
+			return passed < 0
+		}
+		return false
+	})
+}
+
 // HoldMessages is HoldRequests for replies as well. Use it to keep answers, which
 // some designs send as calls of their own.
 func (c *Cluster) HoldMessages(from, to *Machine) *simnet.Rule {

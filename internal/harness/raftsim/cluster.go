@@ -82,7 +82,7 @@ type Cluster struct {
 	completeness safety.LeaderCompleteness
 	applies      safety.StateMachineSafety
 	configs      safety.JointConsensus
-	reads        safety.LinearizableReads
+	reads        *safety.LinearizableReads
 	snapshots    map[string]int // all that the services have made, with their indexes
 }
 
@@ -94,6 +94,7 @@ func New(maker Maker, options Options) *Cluster {
 		maker:     maker,
 		replicas:  make([]*replica, options.Servers),
 		dawdles:   make([]time.Duration, options.Servers),
+		reads:     safety.NewLinearizableReads(sim.Now),
 		snapshots: map[string]int{},
 	}
 	c.configs.Current.Voters = raftapi.FirstN(cmp.Or(options.Founders, options.Servers))

@@ -28,7 +28,6 @@ type Command struct {
 	id        safety.Command
 	value     any
 	startedAt time.Duration
-	began     safety.Moment
 	appliedAt int // index; 0 until some server applies it
 }
 
@@ -39,7 +38,7 @@ func (command *Command) String() string { return command.id.String() }
 
 func (c *Cluster) newCommand(s Server) *Command {
 	number := firstCommand + len(c.commands)
-	command := &Command{Server: s, id: safety.Command(number), value: number, startedAt: sim.Now(), began: c.reads.Now()}
+	command := &Command{Server: s, id: safety.Command(number), value: number, startedAt: sim.Now()}
 	if size := c.options.CommandSize; size > 0 {
 		// Random letters, so that compression does not defeat a budget of bytes.
 		text := strconv.AppendInt(make([]byte, 0, size), int64(number), 10)

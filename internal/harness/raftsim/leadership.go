@@ -1,6 +1,7 @@
 package raftsim
 
 import (
+	"fmt"
 	"slices"
 	"time"
 
@@ -8,6 +9,30 @@ import (
 	"github.com/raftlab/raftlab/raftapi"
 	"github.com/raftlab/raftlab/sim"
 )
+
+// AFewElections is long enough for two of the longest election timeouts.
+const AFewElections = 5 * time.Second
+
+// Roles are the parts that the servers play in a cluster at rest.
+type Roles struct {
+	Leader    Server
+	Followers []Server // the other voters, in a random order
+	Spares    []Server // the servers that do not vote
+}
+
+// AtRest waits until all voters follow a leader that has committed in its term and
+// has no change under way.
+func (c *Cluster) AtRest() Roles {
+	for deadline := sim.Now() + harness.Budget; sim.Now() < deadline; {
+		command := c.Settle()
+		if leader := command.Server; c.Leads(leader) && c.Term(leader) == command.Term && c.Config().Voters.Has(leader.ID) {
+			spares := c.Except(c.Voters()...)
+			return Roles{leader, c.Others(append(slices.Clone(spares), leader)...), spares}
+		}
+	}
+	c.FailProgress("a voter to commit a command and stay in office")
+	return Roles{}
+}
 
 // Transfer calls TransferLeadership on s. The target need not be a server's id.
 func (c *Cluster) Transfer(s Server, target int) error {
@@ -19,40 +44,67 @@ func (c *Cluster) Transfer(s Server, target int) error {
 	return err
 }
 
-// TransferAtRandom asks whoever leads to hand over to a random server, n times
-// over a span of time.
+// BeginTransfer is Transfer where there is no reason to refuse.
+func (c *Cluster) BeginTransfer(leader, target Server) {
+	call := fmt.Sprintf("TransferLeadership(%d) on the leader %v", target.ID, leader)
+	c.ExpectError(call, c.Transfer(leader, target.ID), nil)
+}
+
+// HandOver makes target the next leader, within the budget, on a healthy network.
+// It asks again if the leader gives up.
+func (c *Cluster) HandOver(leader, target Server) {
+	term := c.Term(leader)
+	succeeded := func() bool {
+		next := c.newestLeader(c.Servers)
+		return next != nil && c.Term(next) > term
+	}
+	for deadline := sim.Now() + harness.Budget; !succeeded(); c.Wait(watchInterval, succeeded) {
+		if sim.Now() >= deadline {
+			c.FailProgress(fmt.Sprintf("%v to take over from %v", target, leader))
+		}
+		_ = c.Transfer(leader, target.ID) // it may well be under way
+	}
+	next := c.newestLeader(c.Servers)
+	c.Expect(next == target, "Leadership Transfer",
+		"%v was to hand over to %v in term %d, with every link up, but the next leader is %v, in term %d.",
+		leader, target, term, next, c.Term(next))
+}
+
+// TransferAtRandom has whoever leads asked to hand over to a random server, about n
+// times over a span of time. It returns at once.
 func (c *Cluster) TransferAtRandom(n int, span time.Duration) {
-	c.pester("transfers", n, span, func(leader Server, random sim.Rand) {
+	c.pester(n, span, func(leader Server, random sim.Rand) {
 		_ = c.Transfer(leader, random.IntN(len(c.Servers))) // a refusal is as good as anything
 	})
 }
 
-// Hint returns the id that Leader gives on s, or -1 if it knows none.
-func (c *Cluster) Hint(s Server) int {
-	rf := c.Raft(s).(raftapi.LeaderHinter)
-	hint, _ := harness.Call(s.Process, "Leader", func() int {
+// ExpectHint fails the run unless Leader on s returns want, or no id if that is nil.
+func (c *Cluster) ExpectHint(s, want Server) {
+	rf, wanted := c.Raft(s).(raftapi.LeaderHinter), "nobody"
+	if want != nil {
+		wanted = want.Name
+	}
+	hint, _ := harness.Call(s.Process, "Leader", func() string {
 		if id, ok := rf.Leader(); ok {
-			return id
+			return fmt.Sprintf("S%d", id)
 		}
-		return -1
+		return "nobody"
 	})
-	return hint
+	c.Expect(hint == wanted, "Leader Hint", "Leader on %v names %s, but %s leads its term, %d.", s, hint, wanted, c.Term(s))
 }
 
-// ExpectUndisturbed lets a span of time pass, and fails the run if the leader
-// loses its office meanwhile. why says why it should not.
-func (c *Cluster) ExpectUndisturbed(leader Server, span time.Duration, why string) {
+// ExpectUndisturbed gives rivals time for a few elections, and fails the run if the
+// leader loses its office meanwhile. why says why it should not.
+func (c *Cluster) ExpectUndisturbed(leader Server, why string) {
 	term := c.Term(leader)
-	deposed := c.Wait(span, func() bool { return !c.Leads(leader) || c.Term(leader) != term })
+	deposed := c.Wait(AFewElections, func() bool { return !c.Leads(leader) || c.Term(leader) != term })
 	c.Expect(!deposed, "Stable Leader", "%v stopped leading term %d, although %s.", leader, term, why)
 }
 
-// ExpectNoElection lets a span of time pass, and fails the run if one of the
-// servers wins a new term meanwhile. why says why none can.
-func (c *Cluster) ExpectNoElection(servers []Server, span time.Duration, why string) {
-	term := c.highestTerm(servers)
-	elected := func(s Server) bool { return c.Leads(s) && c.Term(s) > term }
-	if c.Wait(span, func() bool { return slices.ContainsFunc(servers, elected) }) {
-		c.Expect(false, "Election Needs a Majority", "%v became leader, although %s.", c.newestLeader(servers), why)
+// ExpectTermsUpTo fails the run if a server has gone beyond term. why says why no
+// election can have been won.
+func (c *Cluster) ExpectTermsUpTo(term int, why string) {
+	for _, s := range c.Servers {
+		c.Expect(c.Term(s) <= term, "Pre-Vote", "%v went from term %d to term %d, although %s.", s, term, c.Term(s), why)
 	}
 }

@@ -2,10 +2,12 @@ package raftsim
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
 	"github.com/raftlab/raftlab/internal/harness"
+	"github.com/raftlab/raftlab/labrpc/simnet"
 	"github.com/raftlab/raftlab/raftapi"
 	"github.com/raftlab/raftlab/sim"
 )
@@ -18,36 +20,27 @@ type change struct {
 	refused bool
 }
 
-// IDs returns the servers' ids.
-func IDs(servers ...Server) []int {
-	ids := make([]int, len(servers))
-	for i, s := range servers {
-		ids[i] = s.ID
+// A Step is one of the log entries that make up a change.
+type Step int
+
+// The steps, in order. Only a change with new servers has the first.
+const (
+	Learning Step = iota
+	Joint
+	Final
+)
+
+func (step Step) between(old, next raftapi.Set) raftapi.Configuration {
+	if step == Final {
+		return raftapi.Configuration{Voters: next}
 	}
-	return ids
+	return raftapi.Configuration{Voters: old, Next: next, Joint: step == Joint}
 }
-
-// VotersOnly returns the configuration in which just these servers vote.
-func VotersOnly(servers ...Server) raftapi.Configuration {
-	return raftapi.Configuration{Voters: raftapi.SetOf(IDs(servers...)...)}
-}
-
-func (c *Cluster) serversIn(set raftapi.Set) []Server {
-	return slices.DeleteFunc(slices.Clone(c.Servers), func(s Server) bool { return !set.Has(s.ID) })
-}
-
-// Config returns the last configuration that any server has applied.
-func (c *Cluster) Config() raftapi.Configuration { return c.configs.Current }
-
-// Voters returns the Voters of Config.
-func (c *Cluster) Voters() []Server { return c.serversIn(c.Config().Voters) }
-
-// ConfigOf returns the configuration that s last said it goes by. The test learns
-// of a new one before any other server can.
-func (c *Cluster) ConfigOf(s Server) raftapi.Configuration { return c.replicas[s.ID].config }
 
 // Change calls ChangeMembership on s.
-func (c *Cluster) Change(s Server, voters ...Server) error { return c.ChangeIDs(s, IDs(voters...)...) }
+func (c *Cluster) Change(s Server, voters ...Server) error {
+	return c.ChangeIDs(s, setOf(voters).IDs()...)
+}
 
 // ChangeIDs is Change for ids that need not be those of servers.
 func (c *Cluster) ChangeIDs(s Server, ids ...int) error {
@@ -64,92 +57,150 @@ func (c *Cluster) ChangeIDs(s Server, ids ...int) error {
 	return err
 }
 
-// Reconfigure makes exactly these servers the voters, within the budget. As an
-// operator would, it asks again when a change gets lost.
+// BeginChange is Change where there is no reason to refuse.
+func (c *Cluster) BeginChange(leader Server, voters ...Server) {
+	call := fmt.Sprintf("ChangeMembership(%v) on the leader %v", setOf(voters), leader)
+	c.ExpectError(call, c.Change(leader, voters...), nil)
+}
+
+// Reconfigure makes exactly these servers the voters, within the budget.
 func (c *Cluster) Reconfigure(voters ...Server) {
-	done := func() bool { return c.Config() == VotersOnly(voters...) }
+	goal := raftapi.Configuration{Voters: setOf(voters)}
+	c.pursue(voters, fmt.Sprintf("%q to arrive on some applyCh", goal), func() bool { return c.Config() == goal })
+}
+
+// ChangeUntil has a change to these voters made up to the moment that a leader
+// appends step. Every server is alone afterwards, and only that leader has the step.
+func (c *Cluster) ChangeUntil(step Step, voters ...Server) (leader Server) {
+	want := step.between(c.Config().Voters, setOf(voters))
+	defer c.watchSenders()()
+	c.pursue(voters, fmt.Sprintf("a leader's Configuration to return %q", want), func() bool {
+		leader = c.newestLeader(c.Servers)
+		return leader != nil && c.ConfigOf(leader) == want
+	})
+	sim.Logf("%v has appended %q", leader, want)
+	c.Partition()
+	return leader
+}
+
+// pursue asks for a change until done holds. As an operator would, it asks again
+// when the change gets lost.
+func (c *Cluster) pursue(voters []Server, what string, done func() bool) {
 	for deadline := sim.Now() + harness.Budget; sim.Now() < deadline; {
-		wait := watchInterval
-		if leader := c.newestLeader(c.Servers); leader != nil && c.Change(leader, voters...) == nil {
-			wait = retryAfter
+		if leader := c.newestLeader(c.Servers); leader != nil {
+			_ = c.Change(leader, voters...) // it may well be under way
 		}
-		if c.Wait(wait, done) {
+		if c.Wait(watchInterval, done) {
 			return
 		}
 	}
-	c.FailProgress("the voters to become " + harness.Names(voters))
+	c.FailProgress(what)
+}
+
+// watchSenders makes the test look at a server whenever it sends, until stop. So it
+// learns of a step that was taken on a timer before any other server can.
+func (c *Cluster) watchSenders() (stop func()) {
+	for _, s := range c.Servers {
+		s.Host.OnSend = func(*simnet.Message) { c.replicas[s.ID].wake.NotifyAfter(watchDelay) }
+	}
+	return func() {
+		for _, s := range c.Servers {
+			s.Host.OnSend = nil
+		}
+	}
+}
+
+// AwaitChangeEnd waits, within the budget, until a leader has no change under way.
+// It starts no command to help.
+func (c *Cluster) AwaitChangeEnd() {
+	c.Await("the change to be finished or given up, with no call of Start", func() bool {
+		leader := c.newestLeader(c.Servers)
+		return leader != nil && c.ConfigOf(leader) == c.Config() && !c.Config().Changing()
+	})
 }
 
 // Settle gets a new command applied by all voters, with no change under way.
-func (c *Cluster) Settle() {
-	c.commit(c.Servers, "any change to end, and a new command to be applied by all voters", func(command *Command) bool {
-		return !c.Config().Changing() && c.AppliedBy(command, c.Voters()...)
+func (c *Cluster) Settle() *Command {
+	const what = "any change to end, and for all voters to go by its outcome and apply a new command"
+	return c.commit(c.Servers, what, func(command *Command) bool {
+		differs := func(s Server) bool { return c.ConfigOf(s) != c.Config() }
+		return !c.Config().Changing() && c.AppliedBy(command, c.Voters()...) && !slices.ContainsFunc(c.Voters(), differs)
 	})
 }
 
-// ChangeAtRandom asks whoever leads for a random set of voters, n times over a
-// span of time. It waits for no change to end.
+// Wipe gives s an empty disk, and starts it again.
+func (c *Cluster) Wipe(s Server) {
+	c.Crash(s)
+	c.Fault("%v gets an empty disk", s)
+	s.Disk = &sim.Disk{SyncTime: c.options.SyncTime}
+	c.Start(s)
+}
+
+// ChangeAtRandom has whoever leads asked for a random set of voters, about n times
+// over a span of time. It returns at once.
 func (c *Cluster) ChangeAtRandom(n int, span time.Duration) {
-	c.pester("changes", n, span, func(leader Server, random sim.Rand) {
-		voters := sim.Shuffled(random, c.Servers)[random.IntN(len(c.Servers)):]
-		_ = c.Change(leader, voters...) // a refusal is as good as anything
+	c.pester(n, span, c.changeAtRandom)
+}
+
+func (c *Cluster) changeAtRandom(leader Server, random sim.Rand) {
+	voters := sim.Shuffled(random, c.Servers)[random.IntN(len(c.Servers)):]
+	_ = c.Change(leader, voters...) // a refusal is as good as anything
+}
+
+// pester starts a goroutine that calls ask with a server that claims to lead, about
+// n times over a span of time and one call after another.
+func (c *Cluster) pester(n int, span time.Duration, ask func(Server, sim.Rand)) {
+	steps, end := sim.NewSeries(sim.Operations), sim.Now()+span
+	sim.Go(func() {
+		for range n {
+			if sim.Sleep(steps.Random.Between(0, 2*span/time.Duration(n))); sim.Now() > end {
+				return
+			}
+			random, kept := steps.Next()
+			if leader := c.anyLeader(random); kept && leader != nil {
+				ask(leader, random)
+			}
+		}
 	})
 }
 
-// pester calls ask with a server that claims to lead, about n times over a span
-// of time and one call after another.
-func (c *Cluster) pester(name string, n int, span time.Duration, ask func(Server, sim.Rand)) {
-	random, end := sim.NewRand(name, sim.Now().String()), sim.Now()+span
-	for range n {
-		if sim.Sleep(random.Between(0, 2*span/time.Duration(n))); sim.Now() > end {
-			return
+// ImproviseChanges plays random rounds. In each, a change is cut short just as a
+// leader takes one of its steps. The cluster splits in two, and both sides try to
+// elect, commit and change, before and after some servers restart.
+func (c *Cluster) ImproviseChanges(rounds int) {
+	for random := range sim.NewSeries(sim.Faults).Take(rounds) {
+		c.Heal()
+		if !c.Wait(AFewElections, func() bool { return c.newestLeader(c.Servers) != nil }) {
+			continue
 		}
-		if leader := c.anyLeader(random); leader != nil {
-			ask(leader, random)
+		c.interruptChange(c.newestLeader(c.Servers), random)
+		for range 2 {
+			order, split := sim.Shuffled(random, c.Servers), 1+random.IntN(len(c.Servers)-1)
+			c.Partition(order[:split], order[split:])
+			for range 3 {
+				c.tryEveryLeader(random)
+				sim.Sleep(300 * time.Millisecond)
+			}
+			c.Restart(sim.Shuffled(random, c.Servers)[random.IntN(len(c.Servers)+1):]...)
 		}
 	}
 }
 
-// watchConfig follows the configuration that the replica goes by.
-func (r *replica) watchConfig() {
-	rf, ok := r.raft.(raftapi.Membership)
-	if !ok || r.cluster.options.Founders == 0 {
-		return
-	}
-	var config raftapi.Configuration
-	sim.Student(func() { config, _ = rf.Configuration() })
-	if config != r.config {
-		r.config = config
-		r.cluster.Changed()
+func (c *Cluster) interruptChange(leader Server, random sim.Rand) {
+	defer c.watchSenders()()
+	c.Wait(watchInterval, c.Submit(leader).Committed)
+	seen := c.ConfigOf(leader)
+	c.changeAtRandom(leader, random)
+	for range 1 + random.IntN(3) {
+		c.Wait(3*watchInterval, func() bool { return c.ConfigOf(leader) != seen })
+		seen = c.ConfigOf(leader)
 	}
 }
 
-// checkConfig checks an applied entry, in case it is a step of a change.
-func (r *replica) checkConfig(msg ApplyMsg) {
-	c, before := r.cluster, r.cluster.Config()
-	if c.options.Founders == 0 {
-		return
-	}
-	config, _ := msg.Command.(raftapi.Configuration)
-	news, violation := c.configs.Applied(r.Machine.Name, msg.CommandIndex, config)
-	c.check(violation)
-	if !news {
-		return
-	}
-	sim.Logf("%v applies %q at index %d", r, config, msg.CommandIndex)
-	c.Count("configurations")
-
-	goal := config.Next | before.Next
-	var holders raftapi.Set
-	for _, asked := range c.changes {
-		if asked.voters == goal && !asked.refused {
-			holders |= c.reachedFrom(asked.server, asked.at)
+func (c *Cluster) tryEveryLeader(random sim.Rand) {
+	for _, s := range c.Servers {
+		if c.Leads(s) && c.Submit(s).Accepted && random.Chance(0.3) {
+			c.changeAtRandom(s, random)
 		}
-	}
-	c.Expect(holders != 0, "Joint Consensus",
-		"%v applied %q, but no call of ChangeMembership for the voters %v was accepted.", r, config, goal)
-	c.expectMajority(r.Machine, config, msg.CommandIndex, config.Voters, holders)
-	if config.Joint {
-		c.expectMajority(r.Machine, config, msg.CommandIndex, config.Next, holders)
 	}
 }

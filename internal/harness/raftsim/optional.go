@@ -11,11 +11,24 @@ import (
 // errDown stands in for the result of a call on a server that is not running.
 var errDown = errors.New("the server is down")
 
-// Require ends the run as not started unless the solution has interface I, one of
-// package raftapi's. A scenario calls it before any verb that needs I.
-func Require[I any](c *Cluster) {
-	if _, ok := c.Raft(c.Servers[0]).(I); !ok {
-		sim.SkipNotStarted("*Raft does not have the methods of %v", reflect.TypeFor[I]())
+// Offers reports whether the solution, which may be a nil *Raft, has interface I,
+// one of package raftapi's.
+func Offers[I any](solution Raft) bool {
+	_, ok := solution.(I)
+	return ok
+}
+
+// Require ends the run as not started unless the solution offers I, and says which
+// method is amiss. A scenario calls it before any verb that needs I.
+func Require[I any](solution Raft) {
+	wanted := reflect.TypeFor[I]()
+	for want := range wanted.Methods() {
+		switch got := reflect.ValueOf(solution).MethodByName(want.Name); {
+		case !got.IsValid():
+			sim.SkipNotStarted("*Raft has no method %s; see %v", want.Name, wanted)
+		case got.Type() != want.Type:
+			sim.SkipNotStarted("*Raft's method %s is a %v, but %v wants a %v", want.Name, got.Type(), wanted, want.Type)
+		}
 	}
 }
 
@@ -34,7 +47,15 @@ func request[I any](c *Cluster, s Server, method string, call func(I) error) err
 	return err
 }
 
-// ExpectError fails the run unless the call that is described returned want.
+// ExpectError fails the run unless the call that is described returned want, which
+// may be nil.
 func (c *Cluster) ExpectError(call string, got, want error) {
-	c.Expect(errors.Is(got, want), "Typed Errors", "%s returned the error \"%v\", want \"%v\".", call, got, want)
+	c.Expect(errors.Is(got, want), "Typed Errors", "%s returned %s, want %s.", call, describeError(got), describeError(want))
+}
+
+func describeError(err error) string {
+	if err == nil {
+		return "no error"
+	}
+	return `the error "` + err.Error() + `"`
 }

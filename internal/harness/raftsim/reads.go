@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/raftlab/raftlab/internal/harness"
-	"github.com/raftlab/raftlab/internal/harness/safety"
 	"github.com/raftlab/raftlab/raftapi"
 	"github.com/raftlab/raftlab/sim"
 )
@@ -14,9 +13,16 @@ import (
 // ReadTimeout is when a read's context ends, on its server's clock.
 const ReadTimeout = time.Second
 
+// The rates of the slowest and the fastest clock that a lease must allow for.
+const (
+	SlowestClock = 1 - raftapi.MaxClockDrift
+	FastestClock = 1 + raftapi.MaxClockDrift
+)
+
 // A ReadMethod is one of the two ways to read.
 type ReadMethod string
 
+// The methods, by their names in package raftapi.
 const (
 	ReadIndex ReadMethod = "ReadIndex"
 	LeaseRead ReadMethod = "LeaseRead"
@@ -37,20 +43,19 @@ func (c *Cluster) Read(s Server, method ReadMethod) *Read {
 		read.Returned, read.Err = true, errDown
 		return read
 	}
-	r := c.replicas[s.ID]
-	record := safety.Read{Server: s.Name, Method: string(method), Began: c.reads.Now(), At: sim.Now()}
+	r, began := c.replicas[s.ID], sim.Now()
+	answered := c.reads.Begin(1+s.ID, fmt.Sprintf("%s on %v", method, s))
 	r.Go(func() {
 		var index int
 		var err error
 		sim.Student(func() { index, err = r.read(method) })
-		read.Returned, read.Err, read.Took = true, err, sim.Now()-record.At
-		c.Changed()
+		read.Returned, read.Err, read.Took = true, err, sim.Now()-began
 		if err == nil && c.Wait(harness.Budget, func() bool { return r.applied >= index }) && r.Alive() {
-			record.Index, read.Answered = index, true
-			c.reads.Answered(record)
+			read.Answered = true
+			answered(index)
 			c.Count("reads")
-			c.Changed()
 		}
+		c.Changed()
 	})
 	return read
 }
@@ -64,39 +69,67 @@ func (r *replica) read(method ReadMethod) (index int, err error) {
 	return r.raft.(raftapi.Reader).ReadIndex(ctx)
 }
 
-// TryRead is Read, and waits for its answer or refusal for at most limit.
-func (c *Cluster) TryRead(s Server, method ReadMethod, limit time.Duration) *Read {
-	read := c.Read(s, method)
+// AwaitRead waits for a read's answer or refusal, for at most limit.
+func (c *Cluster) AwaitRead(read *Read, limit time.Duration) *Read {
 	c.Wait(limit, func() bool { return read.Answered || read.Err != nil })
 	return read
 }
 
-// MustRead gets a read answered by the leader among the servers, or among all if
-// none is named, within the budget. It starts no command to help.
-func (c *Cluster) MustRead(method ReadMethod, servers ...Server) *Read {
+// TryRead reads on s, where a refusal or no answer is as good as a right one, and
+// checks all reads so far.
+func (c *Cluster) TryRead(s Server, method ReadMethod) {
+	sim.Logf("%s on %v", method, s)
+	c.AwaitRead(c.Read(s, method), 3*watchInterval)
+	c.CheckReads()
+}
+
+// MustRead gets a read answered by a leader, within the budget, and checks all reads
+// so far. It starts no command to help.
+func (c *Cluster) MustRead(method ReadMethod) {
 	for deadline := sim.Now() + harness.Budget; sim.Now() < deadline; sim.Sleep(watchInterval) {
-		if leader := c.newestLeader(c.orAll(servers)); leader != nil {
-			if read := c.TryRead(leader, method, retryAfter); read.Answered {
-				return read
-			}
+		if leader := c.newestLeader(c.Servers); leader != nil && c.AwaitRead(c.Read(leader, method), retryAfter).Answered {
+			c.CheckReads()
+			return
 		}
 	}
 	c.FailProgress(fmt.Sprintf("%s to return an index that its server then applies", method))
-	return nil
 }
 
 // ReadAtRandom starts three clients that together read about n times over a span
-// of time, from whichever servers claim to lead.
+// of time, mostly from servers that claim to lead. It returns at once.
 func (c *Cluster) ReadAtRandom(n int, span time.Duration, methods ...ReadMethod) {
 	const clients = 3
-	for client := range clients {
-		sim.Go(func() {
-			c.pester(fmt.Sprint("reads", client), n/clients, span, func(leader Server, random sim.Rand) {
-				c.TryRead(leader, sim.Pick(random, methods...), 2*watchInterval)
-			})
+	for range clients {
+		c.pester(n/clients, span, func(s Server, random sim.Rand) {
+			if random.Chance(0.1) {
+				s = sim.Pick(random, c.Servers...)
+			}
+			c.AwaitRead(c.Read(s, sim.Pick(random, methods...)), watchInterval)
 		})
 	}
 }
 
 // CheckReads fails the run unless the reads so far are linearizable.
-func (c *Cluster) CheckReads() { c.check(c.reads.Check()) }
+func (c *Cluster) CheckReads() {
+	if v := c.reads.Check(); v != nil {
+		sim.Fail(v.Property, "%s", v.Evidence)
+	}
+}
+
+// Overtake gets a new command applied by one of the servers, within the budget, and
+// returns in that instant. From then on a leader that is not among them is stale.
+func (c *Cluster) Overtake(servers ...Server) {
+	c.commit(servers, "a new command to be applied by one of "+harness.Names(servers), (*Command).Committed)
+}
+
+// SkewClocks makes the clock of s as slow as a lease allows for, and all others as
+// fast. The timers of s do not fire until Calm, as on an overloaded machine, so
+// that it cannot notice in time that it should step down.
+func (c *Cluster) SkewClocks(s Server) {
+	c.Fault("%v's timers are late, and its clock runs at %.1f times the true speed; the others' run at %.1f", s, SlowestClock, FastestClock)
+	for _, other := range c.Except(s) {
+		other.Process.SetClockRate(FastestClock)
+	}
+	s.Process.SetClockRate(SlowestClock)
+	s.Process.SetTimersHeld(true)
+}

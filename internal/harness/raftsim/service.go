@@ -123,7 +123,7 @@ func (r *replica) apply(msg ApplyMsg) {
 		c.Count("commits")
 		c.check(c.matching.Applied(r.Machine.Name, id, msg.CommandIndex))
 		c.checkCommitQuorum(r.Machine, command)
-		c.reads.Wrote(id, msg.CommandIndex, command.began)
+		c.reads.Wrote(id, msg.CommandIndex)
 	}
 }
 

@@ -44,7 +44,8 @@ func follows(before, after raftapi.Configuration) bool {
 		return after == raftapi.Configuration{Voters: before.Voters, Next: before.Next, Joint: true} ||
 			after == raftapi.Configuration{Voters: before.Voters}
 	default:
-		return after.Voters == before.Voters && after.Changing()
+		skipsLearning := after.Joint && after.Next&^before.Voters != 0
+		return after.Voters == before.Voters && after.Changing() && !skipsLearning
 	}
 }
 

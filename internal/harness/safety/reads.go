@@ -5,98 +5,85 @@ import (
 	"sort"
 	"time"
 
-	"github.com/anishathalye/porcupine"
+	"github.com/raftlab/raftlab/internal/harness/history"
+	models "github.com/raftlab/raftlab/porcupine-models"
 )
 
 // LinearizableReads checks reads of a register that every command overwrites. A
-// write lasts from its Start until some server applies it. A read returns the
-// last command at or before the index that Raft gave it.
+// write takes effect when it is first applied, as nobody can see it sooner and
+// anybody may from then on. A read sees the last command up to the index that Raft
+// gave it.
 type LinearizableReads struct {
-	clock  Moment
-	writes []write // in the order of the log
-	reads  []Read
+	history *history.Recorder[access, view]
+	writes  []write // in the order of the log
 }
-
-// A Moment is a place in the order of events. No two are equal, as times can be.
-type Moment int64
 
 type write struct {
-	command      Command
-	index        int
-	began, ended Moment
+	command Command
+	index   int
 }
 
-// A Read is one that was answered.
-type Read struct {
-	Server, Method string
-	Index          int
-	Began          Moment
-	At             time.Duration // when it began, for the report
-
-	ended Moment
+// An access is a write, or else a read that is described.
+type access struct {
+	write
+	read string
 }
 
-// Now returns a moment later than all before.
-func (l *LinearizableReads) Now() Moment {
-	l.clock++
-	return l.clock
+// A view is the index that a read was given, and the last write up to there.
+type view struct {
+	index int
+	sees  write
+}
+
+var register = models.Model[write, access, view]{
+	Init: func() write { return write{} },
+	Step: func(last write, a access, v *view) (write, bool) {
+		if a.read == "" {
+			return a.write, true
+		}
+		return last, v == nil || v.sees == last
+	},
+	Equal:    func(a, b write) bool { return a == b },
+	ReadOnly: func(a access) bool { return a.read != "" },
+	DescribeOperation: func(a access, v *view) string {
+		switch {
+		case a.read == "":
+			return fmt.Sprintf("%v is applied at index %d", a.command, a.index)
+		case v == nil:
+			return a.read
+		}
+		return fmt.Sprintf("%s -> index %d", a.read, v.index)
+	},
+	DescribeState: func(last write) string { return fmt.Sprintf("the log applied up to index %d", last.index) },
+}
+
+// NewLinearizableReads returns a checker that reads now only for its reports.
+func NewLinearizableReads(now func() time.Duration) *LinearizableReads {
+	return &LinearizableReads{history: history.NewRecorder[access, view](now), writes: []write{{}}}
 }
 
 // Wrote records that a command has just been applied for the first time.
-func (l *LinearizableReads) Wrote(command Command, index int, began Moment) {
-	l.writes = append(l.writes, write{command, index, began, l.Now()})
+func (l *LinearizableReads) Wrote(command Command, index int) {
+	w := write{command, index}
+	l.writes = append(l.writes, w)
+	l.history.Begin(0, access{write: w})(view{})
 }
 
-// Answered records a read whose server has just applied its index.
-func (l *LinearizableReads) Answered(read Read) {
-	read.ended = l.Now()
-	l.reads = append(l.reads, read)
+// Begin records that a client, whose number is not 0, begins a read. Call answered
+// once the read's server has applied the index that Raft returned.
+func (l *LinearizableReads) Begin(client int, read string) (answered func(index int)) {
+	returned := l.history.Begin(client, access{read: read})
+	return func(index int) {
+		next := sort.Search(len(l.writes), func(i int) bool { return l.writes[i].index > max(index, 0) })
+		returned(view{index, l.writes[next-1]})
+	}
 }
 
-// An access names a value of the register by the number of writes that led to it.
-// Holding the writes to the log's order keeps porcupine's search short.
-type access struct {
-	isWrite bool
-	version int
-}
-
-var register = porcupine.Model{
-	Init: func() any { return 0 },
-	Step: func(state, input, _ any) (bool, any) {
-		version, a := state.(int), input.(access)
-		if a.isWrite {
-			version++
-		}
-		return a.version == version, version
-	},
-}
-
-// Check searches, with no time limit, for an order that explains the history.
+// Check searches for an order that explains all that was read.
 func (l *LinearizableReads) Check() *Violation {
-	var history []porcupine.Operation
-	for i, w := range l.writes {
-		history = append(history, porcupine.Operation{Input: access{true, i + 1}, Call: int64(w.began), Return: int64(w.ended)})
-	}
-	for _, r := range l.reads {
-		history = append(history, porcupine.Operation{Input: access{false, l.version(r)}, Call: int64(r.Began), Return: int64(r.ended)})
-	}
-	if porcupine.CheckOperations(register, history) {
+	result := history.Check(register, l.history.Operations(), history.DefaultSteps)
+	if result.Verdict == history.Linearizable {
 		return nil
 	}
-	return violation("Linearizable Reads", "No order of the %d writes and %d reads explains what the reads saw.%s",
-		len(l.writes), len(l.reads), l.firstStaleRead())
-}
-
-func (l *LinearizableReads) version(read Read) int {
-	return sort.Search(len(l.writes), func(i int) bool { return l.writes[i].index > read.Index })
-}
-
-func (l *LinearizableReads) firstStaleRead() string {
-	for _, r := range l.reads {
-		if next := l.version(r); next < len(l.writes) && l.writes[next].ended < r.Began {
-			return fmt.Sprintf(" %s on %s, called at %.3fs, returned index %d, but %v had already been applied at index %d.",
-				r.Method, r.Server, r.At.Seconds(), r.Index, l.writes[next].command, l.writes[next].index)
-		}
-	}
-	return ""
+	return violation("Linearizable Reads", "%s", result.Report)
 }

@@ -1,0 +1,309 @@
+package raft_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/raftlab/raftlab/internal/harness"
+	"github.com/raftlab/raftlab/internal/harness/raftsim"
+	"github.com/raftlab/raftlab/labrpc/simnet"
+	"github.com/raftlab/raftlab/raftapi"
+	"github.com/raftlab/raftlab/sim"
+	"github.com/raftlab/raftlab/sim/simtest"
+)
+
+func TestLeadership(t *testing.T) {
+	simtest.Run(t, []simtest.Scenario{
+		{Name: "QuietRejoin", Seeds: 1, Run: quietRejoin},
+		{Name: "OneLinkDown", Seeds: 3, Run: oneLinkDown},
+		{Name: "StaleLogRaisesNoTerm", Seeds: 1, Run: staleLogRaisesNoTerm},
+		{Name: "LatePreVote", Seeds: 2, Run: latePreVote},
+		{Name: "LateCandidate", Seeds: 1, Run: lateCandidate},
+		{Name: "LongerLogLowerTerm", Seeds: 1, Run: longerLogLowerTerm},
+		{Name: "LeaderWithoutMajority", Seeds: 3, Run: leaderWithoutMajority},
+		{Name: "HandOver", Seeds: 2, Run: handOver},
+		{Name: "HandOverToLaggard", Seeds: 1, Run: handOverToLaggard},
+		{Name: "HandOverFails", Seeds: 1, Run: handOverFails},
+		{Name: "LateHandOver", Seeds: 1, Run: lateHandOver},
+		{Name: "MeaninglessTransfers", Seeds: 1, Run: meaninglessTransfers},
+		{Name: "TransferAndChange", Seeds: 1, Run: transferAndChange},
+		{Name: "LeaderHints", Seeds: 1, Run: leaderHints},
+		{Name: "LeadershipStorm", Seeds: 8, Run: leadershipStorm},
+	}...)
+}
+
+// newStableCluster starts servers that must use pre-vote, check-quorum and loyalty.
+// Those have no method of their own, so TransferLeadership says that work has begun.
+func newStableCluster(servers int) *raftsim.Cluster {
+	raftsim.Require[raftapi.Transferrer](solution)
+	return raftsim.New(makeRaft, raftsim.Options{Servers: servers, StableLeader: true})
+}
+
+// Two followers of five are away for a while. They could not win, so no term rises,
+// and their return disturbs nobody.
+func quietRejoin() {
+	c := newStableCluster(5)
+	roles := c.AtRest()
+	term, away := c.Term(roles.Leader), roles.Followers[:2]
+	c.Partition(away, c.Except(away...))
+	c.ExpectUndisturbed(roles.Leader, "it and two followers are a majority")
+	c.ExpectTermsUpTo(term, "it reached no majority")
+	c.Heal()
+	c.ExpectUndisturbed(roles.Leader, "two followers have only come back")
+	c.Commit()
+}
+
+// A follower with a complete log loses its link to the leader, one way or both. The
+// other follower still hears the leader, and does not help.
+func oneLinkDown() {
+	c := newStableCluster(3)
+	roles := c.AtRest()
+	leader, rival := roles.Leader, roles.Followers[0]
+	term := c.Term(leader)
+	if sim.Seed()%3 != 0 {
+		c.Cut(leader, rival)
+	}
+	if sim.Seed()%3 != 1 {
+		c.Cut(rival, leader)
+	}
+	c.ExpectUndisturbed(leader, "it and one follower are a majority")
+	c.ExpectTermsUpTo(term, "the only other follower still hears the leader")
+	c.Heal()
+	c.Commit()
+}
+
+// With the leader gone, a server whose log is behind asks first. It could not win,
+// so it must not start an election.
+func staleLogRaisesNoTerm() {
+	c := newStableCluster(3)
+	roles := c.AtRest()
+	term, stale, voter := c.Term(roles.Leader), roles.Followers[0], roles.Followers[1]
+	c.Isolate(stale)
+	c.Commit(roles.Leader, voter)
+	c.Crash(roles.Leader)
+	c.GiveFloor(stale, with(voter), raftsim.AFewElections, func() bool { return c.Term(stale) > term })
+	c.ExpectTermsUpTo(term, "only a server that lacks a committed entry could ask for votes")
+	c.Calm()
+	c.Commit()
+}
+
+// A grant from the trial round arrives during the real election, whose requests are
+// all lost. It is no vote.
+func latePreVote() {
+	c := newStableCluster(3)
+	c.Partition()
+	sim.Sleep(3 * time.Second) // a server that has just started may refuse
+	order := c.Others()
+	candidate := order[0]
+	prompt, late := c.HoldMessages(order[1], candidate), c.HoldMessages(order[2], candidate)
+	answered := c.GiveFloor(candidate, order[1:], raftsim.AFewElections, func() bool { return prompt.Held() > 0 && late.Held() > 0 })
+	c.Release(prompt)
+	if !answered || !c.Wait(time.Second, func() bool { return c.Term(candidate) > 0 }) {
+		c.NotReached()
+	}
+	c.Release(late)
+	sim.Sleep(100 * time.Millisecond)
+	c.Heal()
+	c.Commit()
+}
+
+// strandCandidate lets one follower pass two trial rounds with the other while the
+// leader is away, and keeps its real requests. Then the leader, which has noticed
+// nothing, commits with the other follower.
+func strandCandidate(c *raftsim.Cluster, leader, candidate, voter raftsim.Server) (request *simnet.Rule, ok bool) {
+	term := c.Term(leader)
+	c.SlowTimers(leader)
+	for range 2 {
+		request, ok = c.Campaign(candidate, voter)
+	}
+	c.Only(leader, voter)
+	c.SlowTimers()
+	c.Commit(leader, voter)
+	return request, ok && c.Leads(leader) && c.Term(leader) == term
+}
+
+// A real request for a vote reaches a follower that hears its leader again.
+func lateCandidate() {
+	c := newStableCluster(3)
+	roles := c.AtRest()
+	if request, ok := strandCandidate(c, roles.Leader, roles.Followers[0], roles.Followers[1]); ok {
+		c.Release(request)
+		c.ExpectUndisturbed(roles.Leader, "its follower hears it, and should ignore a candidate, term and all")
+	} else {
+		c.NotReached()
+	}
+	c.Calm()
+	c.Commit()
+}
+
+// Of two survivors one has the longer log and the other the higher term. The first
+// can win only once a refusal has taught it that term.
+func longerLogLowerTerm() {
+	c := newStableCluster(3)
+	roles := c.AtRest()
+	if _, ok := strandCandidate(c, roles.Leader, roles.Followers[0], roles.Followers[1]); !ok {
+		c.NotReached()
+	}
+	c.Only(roles.Followers...)
+	c.Commit(roles.Followers...)
+}
+
+// A leader that hears no majority steps down, and so frees the followers that still
+// hear it. It is alone, or deaf, or has one follower that the others need.
+func leaderWithoutMajority() {
+	c := newStableCluster(5)
+	roles := c.AtRest()
+	leader, rest := roles.Leader, roles.Followers[:3]
+	term := c.Term(leader)
+	c.Crash(roles.Followers[3])
+	switch sim.Seed() % 3 {
+	case 0:
+		c.Isolate(leader)
+	case 1:
+		for _, s := range rest {
+			c.Cut(s, leader)
+		}
+	case 2:
+		c.Partition(with(leader, rest[0]), rest)
+	}
+	yields := c.Wait(raftsim.AFewElections, func() bool { return !c.Leads(leader) || c.Term(leader) > term })
+	c.Expect(yields, "Check-Quorum", "%v still leads after %v without replies from a majority.", leader, raftsim.AFewElections)
+	c.Commit(rest...)
+	c.Calm()
+	c.Commit()
+}
+
+// Leadership goes where it is sent, under load, and stays there. That holds for a
+// server that has only just handed it over, too.
+func handOver() {
+	c := newStableCluster(3 + 2*int(sim.Seed()%2))
+	for range 4 {
+		roles := c.AtRest()
+		c.SubmitMany(roles.Leader, 5)
+		c.HandOver(roles.Leader, roles.Followers[0])
+	}
+	roles := c.AtRest()
+	c.HandOver(roles.Leader, roles.Followers[0])
+	c.HandOver(c.AtRest().Leader, roles.Leader)
+	c.ExpectUndisturbed(roles.Leader, "its earlier handover ended when it stepped down")
+	c.Commit()
+}
+
+// The target lacks many entries, and commands keep coming.
+func handOverToLaggard() {
+	c := newStableCluster(3)
+	for _, missing := range []int{1, 300} {
+		roles := c.AtRest()
+		leader, laggard := roles.Leader, roles.Followers[0]
+		c.Isolate(laggard)
+		c.SubmitMany(leader, missing)
+		c.Commit(c.Except(laggard)...)
+		c.Heal()
+		sim.Go(func() { c.Load(30, 10*time.Millisecond) })
+		c.HandOver(leader, laggard)
+	}
+	c.Commit()
+}
+
+// The target is out of reach. The leader refuses commands at first, then carries on.
+func handOverFails() {
+	c := newStableCluster(3)
+	roles := c.AtRest()
+	leader, target := roles.Leader, roles.Followers[0]
+	c.Isolate(target)
+	c.BeginTransfer(leader, target)
+	c.Expect(!c.Submit(leader).Accepted, "Leadership Transfer",
+		"Start on %v took a command during a handover, so the target might never catch up.", leader)
+	c.ExpectError("TransferLeadership during another", c.Transfer(leader, roles.Followers[1].ID), raftapi.ErrTransferInProgress)
+
+	c.ExpectUndisturbed(leader, "nobody could take over")
+	c.Expect(c.Submit(leader).Accepted, "Leadership Transfer",
+		"Start on %v still refuses commands %v after a handover began.", leader, raftsim.AFewElections)
+	c.Heal()
+	c.ExpectUndisturbed(leader, "it had given up the handover")
+	c.Commit()
+}
+
+// The order to take over arrives again when its term is long over.
+func lateHandOver() {
+	c := newStableCluster(3)
+	roles := c.AtRest()
+	target, last := roles.Followers[0], roles.Followers[1]
+	orders := c.CopyRequests(roles.Leader, target)
+	c.HandOver(roles.Leader, target)
+	orders.Stop()
+	c.HandOver(c.AtRest().Leader, last)
+	c.AtRest()
+	c.Release(orders)
+	c.ExpectUndisturbed(last, "only requests from an earlier term have arrived")
+}
+
+// A request that makes no sense gets a typed error, and alters nothing.
+func meaninglessTransfers() {
+	c := newStableCluster(3)
+	roles := c.AtRest()
+	leader := roles.Leader
+	c.ExpectError("TransferLeadership on a follower", c.Transfer(roles.Followers[0], roles.Followers[1].ID), raftapi.ErrNotLeader)
+	c.ExpectError("TransferLeadership to the leader itself", c.Transfer(leader, leader.ID), raftapi.ErrNoChange)
+	c.ExpectError("TransferLeadership(3) among three peers", c.Transfer(leader, 3), raftapi.ErrUnknownServer)
+	c.ExpectError("TransferLeadership(-1)", c.Transfer(leader, -1), raftapi.ErrUnknownServer)
+	c.Expect(c.Submit(leader).Accepted, "Typed Errors", "Start on %v refuses commands after transfers that were all refused.", leader)
+	c.ExpectUndisturbed(leader, "every transfer was refused")
+}
+
+// Only a voter can be handed leadership, and no change begins during a handover.
+// There is nothing to test here in a solution without membership changes.
+func transferAndChange() {
+	raftsim.Require[raftapi.Transferrer](solution)
+	if !raftsim.Offers[raftapi.Membership](solution) {
+		return
+	}
+	c := newChangingCluster(3, 1)
+	spare := c.AtRest().Spares[0]
+	c.ExpectError("TransferLeadership to a spare", c.Transfer(c.AtRest().Leader, spare.ID), raftapi.ErrNotVoter)
+	leader := c.ChangeUntil(raftsim.Learning, c.Servers...)
+	c.ExpectError("TransferLeadership to a learner", c.Transfer(leader, spare.ID), raftapi.ErrNotVoter)
+	c.Heal()
+
+	roles := c.AtRest()
+	c.Isolate(roles.Followers[0])
+	c.BeginTransfer(roles.Leader, roles.Followers[0])
+	c.ExpectError("ChangeMembership during a handover", c.Change(roles.Leader, roles.Followers...), raftapi.ErrTransferInProgress)
+	c.Heal()
+	c.Settle()
+}
+
+// Every server names the leader of its term, and nobody while that term has none.
+func leaderHints() {
+	raftsim.Require[raftapi.LeaderHinter](solution)
+	c := newStableCluster(3)
+	for range 2 {
+		roles := c.AtRest()
+		for _, s := range c.Servers {
+			c.ExpectHint(s, roles.Leader)
+		}
+		candidate, voter := roles.Followers[0], roles.Followers[1]
+		request, ok := c.Campaign(candidate, voter)
+		if ok {
+			c.Partition()
+			c.Release(request)
+			sim.Sleep(10 * time.Millisecond)
+			c.ExpectHint(candidate, nil)
+			if c.Term(voter) == c.Term(candidate) {
+				c.ExpectHint(voter, nil)
+			}
+		}
+		c.Heal()
+	}
+}
+
+// Handovers and commands keep coming under every kind of fault.
+func leadershipStorm() {
+	const span = 15 * time.Second
+	c := newStableCluster(randomSize())
+	c.StartStorm(harness.AllFaults, harness.Partitions)
+	c.TransferAtRandom(25, span)
+	c.Load(120, span)
+	c.Calm()
+	c.Commit()
+}
