@@ -26,13 +26,15 @@ const (
 	maxResident      = 2 << 30 // the race detector's shadow memory included
 	maxStack         = 32 << 20
 	watchInterval    = 20 * time.Millisecond
+
+	idleWatchInterval = time.Second // while a stepped run waits
 )
 
 func checkWorkLimits() {
 	switch {
 	case kernel.LiveGoroutines() > maxGoroutines:
 		Fail(PropertyWork, "more than %d goroutines are alive at once.%s", maxGoroutines, describeCommonestGoroutine())
-	case kernel.Steps() > maxSteps:
+	case kernel.Steps()-stepping.excused > maxSteps:
 		Fail(PropertyWork, "the run took more than %d scheduling steps; look for a loop that never waits.%s",
 			maxSteps, describeCommonestGoroutine())
 	case Now() > maxSimulated:
@@ -53,6 +55,11 @@ func startWatchdog() {
 			time.Sleep(watchInterval)
 			if os.Getppid() != parent {
 				syscall.Exit(1) // nobody is left to read the result
+			}
+			if stepping.waiting { // perhaps for hours, in which even watching adds up
+				step, instant = stagnation{}, stagnation{}
+				time.Sleep(idleWatchInterval)
+				continue
 			}
 			if run.finishing {
 				continue // packing a trace takes long, and takes no step

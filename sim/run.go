@@ -177,7 +177,7 @@ func finish(verdict Verdict, property, message string) {
 
 var resultPipe *os.File
 
-func send[T Listing | *Result](record T) {
+func send[T Listing | *Result | StepRecord](record T) {
 	if resultPipe == nil {
 		resultPipe = os.NewFile(ResultDescriptor, "result")
 	}

@@ -71,3 +71,12 @@ func (r *Rule) Release() {
 	}
 	r.held = nil
 }
+
+// Lose stops the rule and loses its messages, so that their calls fail.
+func (r *Rule) Lose() {
+	r.Stop()
+	for _, m := range r.held {
+		m.lose("the test dropped it")
+	}
+	r.held = nil
+}
