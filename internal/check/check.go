@@ -5,16 +5,11 @@ package check
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
-	"os"
-	"path/filepath"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/sync/semaphore"
 
-	"github.com/raftlab/raftlab/internal/classwork"
 	"github.com/raftlab/raftlab/internal/manifest"
 	"github.com/raftlab/raftlab/sim"
 	"github.com/raftlab/raftlab/sim/runner"
@@ -22,10 +17,11 @@ import (
 
 // Options say what to check.
 type Options struct {
-	Root string // the tree's absolute path
-	Labs []manifest.Lab
-	Race bool
-	Plan runner.Plan
+	Root   string // the tree's absolute path
+	Course *manifest.Manifest
+	Labs   []manifest.Lab
+	Race   bool
+	Plan   runner.Plan
 }
 
 // An Observer follows a check. Its methods may be called concurrently.
@@ -54,14 +50,11 @@ func Run(ctx context.Context, options Options, observer Observer) (*Scorecard, e
 	c.scenarios = semaphore.NewWeighted(int64(r.Cores() + 1))
 	running.Go(func() error {
 		for _, spec := range options.Labs {
-			lab := newLab(spec, classwork.ProgressOf(os.DirFS(options.Root), spec))
-			card.Labs = append(card.Labs, lab)
-			if lab.progress.Untouched {
-				continue
-			}
-			if err := c.start(ctx, running, lab); err != nil {
+			lab, err := c.start(ctx, running, spec)
+			if err != nil {
 				return err
 			}
+			card.Labs = append(card.Labs, lab)
 		}
 		return nil
 	})
@@ -79,44 +72,20 @@ type checker struct {
 	scenarios *semaphore.Weighted // bounds those in progress, so parts finish in order
 }
 
-// start builds lab and adds its runs to running.
-func (c *checker) start(ctx context.Context, running *errgroup.Group, lab *Lab) error {
-	c.observer.Building(lab.Lab)
-	pkg := c.runner.Package(ctx, filepath.Join(c.Root, lab.Dir), runner.BuildOptions{Race: c.Race, Vet: true})
-	listings, err := buildAndList(ctx, pkg, lab)
-	var broken *runner.BuildError
-	if errors.As(err, &broken) {
-		lab.BuildFailure = pkg.Shorten(broken.Output)
-		return nil
-	}
-	if err != nil {
-		return err
+// start builds a lab and adds its runs to running.
+func (c *checker) start(ctx context.Context, running *errgroup.Group, spec manifest.Lab) (*Lab, error) {
+	c.observer.Building(spec)
+	lab, err := Open(ctx, c.runner, c.Course, spec, runner.BuildOptions{Race: c.Race})
+	if err != nil || lab.Package == nil {
+		return lab, err
 	}
 	for _, part := range lab.Parts {
-		for _, listing := range listings {
-			if listing.Part == part.Test {
-				part.Scenarios = append(part.Scenarios, &Scenario{Listing: listing})
-				c.observer.Planned(c.Plan.Size(listing))
-			}
-		}
-		if len(part.Scenarios) == 0 {
-			lab.BuildFailure = fmt.Sprintf("%s has no scenarios in %s. Has a test file been changed or deleted?", part.Test, lab.Dir)
-			return nil
+		for _, scenario := range part.Scenarios {
+			c.observer.Planned(c.Plan.Size(scenario.Listing))
 		}
 	}
-	running.Go(func() error { return c.runParts(ctx, running, pkg, lab) })
-	return nil
-}
-
-func buildAndList(ctx context.Context, pkg *runner.Package, lab *Lab) ([]sim.Listing, error) {
-	if err := pkg.Build(); err != nil {
-		return nil, err
-	}
-	var tests []string
-	for _, part := range lab.Parts {
-		tests = append(tests, part.Test)
-	}
-	return pkg.List(ctx, tests)
+	running.Go(func() error { return c.runParts(ctx, running, lab.Package, lab) })
+	return lab, nil
 }
 
 func (c *checker) runParts(ctx context.Context, running *errgroup.Group, pkg *runner.Package, lab *Lab) error {

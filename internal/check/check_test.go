@@ -57,7 +57,7 @@ func TestScorecard(t *testing.T) {
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			var left runsLeft
-			card, err := check.Run(t.Context(), check.Options{Root: root, Labs: test.labs, Plan: runner.DefaultPlan}, &left)
+			card, err := check.Run(t.Context(), check.Options{Root: root, Course: &manifest.Manifest{ExtraDir: "extra", Labs: test.labs}, Labs: test.labs, Plan: runner.DefaultPlan}, &left)
 			if err != nil {
 				t.Fatal(err)
 			}

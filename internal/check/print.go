@@ -7,10 +7,9 @@ import (
 	"strings"
 	"text/tabwriter"
 
+	"github.com/raftlab/raftlab/internal/manifest"
 	"github.com/raftlab/raftlab/sim"
 )
-
-const maxBuildLines = 30
 
 // String returns what went wrong, then the table, and last what to do next.
 func (s *Scorecard) String() string {
@@ -37,10 +36,8 @@ func (s *Scorecard) notes() (notes []string) {
 // failures explains one scenario of each failed part, and names the others.
 func (s *Scorecard) failures() (texts []string) {
 	for _, lab := range s.Labs {
-		if lab.BuildFailure != "" {
-			lines := strings.Split(lab.BuildFailure, "\n")
-			texts = append(texts, fmt.Sprintf("%s does not compile, or fails the go vet checks of go test:\n%s",
-				lab.Name, strings.Join(lines[:min(len(lines), maxBuildLines)], "\n")))
+		if rejection := lab.Rejection(); rejection != "" {
+			texts = append(texts, rejection)
 			continue
 		}
 		explained := false
@@ -69,8 +66,8 @@ func (s *Scorecard) table() string {
 	row := func(format string, args ...any) { _, _ = fmt.Fprintf(table, format+"\n", args...) } // to memory
 	row("LAB\tPART\tRESULT\tPOINTS\tSCENARIOS\tRUNS\tSIMULATED\tREAL")
 	for _, part := range s.Parts() {
-		start := fmt.Sprintf("%s\t%s\t%s\t%d/%d", part.lab.Name, part.Test, part.Status(), part.Earned(), part.Points)
-		if status := part.Status(); status == NotStarted || status == NotBuilt {
+		start := fmt.Sprintf("%s\t%s\t%s\t%g/%d", part.lab.Name, part.Test, part.Status(), part.Earned(), part.Points)
+		if status := part.Status(); status == NotStarted || status == NotBuilt || status == Refused {
 			row("%s\t-\t-\t-\t-", start)
 			continue
 		}
@@ -84,12 +81,12 @@ func (s *Scorecard) table() string {
 
 func (s *Scorecard) totals() string {
 	var total Tally
-	earned, possible := 0, 0
+	earned, possible := 0.0, 0
 	for _, part := range s.Parts() {
 		total.merge(part.Tally())
 		earned, possible = earned+part.Earned(), possible+part.Points
 	}
-	text := fmt.Sprintf("%d of %d points.", earned, possible)
+	text := fmt.Sprintf("%g of %d points.", manifest.Round(earned), possible)
 	if total.Runs > 0 {
 		text += fmt.Sprintf(" %d runs simulated %.0fs (%ds busy), with %d commits and %d faults, in %.1fs.", total.Runs,
 			total.Simulated.Seconds(), total.Counts["busy-seconds"], total.Counts["commits"], total.Counts["faults"], s.Real.Seconds())

@@ -6,6 +6,7 @@ import (
 
 	"github.com/raftlab/raftlab/internal/classwork"
 	"github.com/raftlab/raftlab/internal/manifest"
+	"github.com/raftlab/raftlab/internal/rules"
 	"github.com/raftlab/raftlab/sim"
 	"github.com/raftlab/raftlab/sim/runner"
 )
@@ -22,8 +23,11 @@ type Lab struct {
 	Parts []*Part
 	// BuildFailure, if not empty, says why none of the parts could run.
 	BuildFailure string
+	Solution     *rules.Solution // nil if the lab is untouched
+	Package      *runner.Package // nil unless the parts can run
 
 	progress classwork.Progress
+	grading  manifest.Grading
 }
 
 // A Part is the outcome for one.
@@ -59,6 +63,7 @@ const (
 	Failed      Status = "FAILED"
 	NeedsReview Status = "NEEDS REVIEW"
 	NotBuilt    Status = "DOES NOT BUILD"
+	Refused     Status = "REFUSED"
 	NotStarted  Status = "not started"
 )
 
@@ -110,6 +115,8 @@ func (p *Part) Tally() (total Tally) {
 // reads as not started, but still counts against the check.
 func (p *Part) Status() Status {
 	switch {
+	case p.lab.Refused():
+		return Refused
 	case p.lab.BuildFailure != "":
 		return NotBuilt
 	case p.broke() && !p.lab.progress.Attempted(p.Part):
@@ -128,12 +135,9 @@ func (p *Part) broke() bool {
 	return p.lab.BuildFailure != "" || len(p.With(sim.Failed, sim.NeedsReview)) > 0
 }
 
-// Earned returns the part's points if it has passed.
-func (p *Part) Earned() int {
-	if p.Status() == Passed {
-		return p.Points
-	}
-	return 0
+// Earned returns what the part would score if the hidden seeds found nothing more.
+func (p *Part) Earned() float64 {
+	return p.lab.grading.Earned(p.Part, len(p.With(sim.Passed)), len(p.Scenarios))
 }
 
 // Parts returns those of all labs, in order.

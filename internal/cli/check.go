@@ -26,7 +26,7 @@ prints a scorecard by lab and part. It exits with 1 if a part fails or none pass
 			if err != nil {
 				return err
 			}
-			options.Root = root
+			options.Root, options.Course = root, course
 			if options.Labs, err = course.Select(labs...); err != nil {
 				return err
 			}

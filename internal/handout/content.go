@@ -52,7 +52,7 @@ func (c *Course) gather(labs []manifest.Lab, revealed []string) (*content, error
 			return nil, fmt.Errorf("lab %s: %w", lab.Name, err)
 		}
 	}
-	released := manifest.Manifest{Format: c.Format, ExtraDir: c.ExtraDir, Labs: labs}
+	released := manifest.Manifest{Format: c.Format, ExtraDir: c.ExtraDir, Grading: c.Grading, Labs: labs}
 	text, err := released.Encode()
 	if err != nil {
 		return nil, err

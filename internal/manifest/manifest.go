@@ -24,7 +24,8 @@ const (
 type Manifest struct {
 	Format int `toml:"format"`
 	// ExtraDir holds packages of a student's own that belong to no one lab.
-	ExtraDir string `toml:"extra_dir"`
+	ExtraDir string  `toml:"extra_dir"`
+	Grading  Grading `toml:"grading"`
 	// Handout is nil in a students' repository.
 	Handout *Handout `toml:"handout"`
 	// Labs are in teaching order: each comes after those it needs.

@@ -20,7 +20,7 @@ func (m *Manifest) validate() error {
 	if len(m.Labs) == 0 {
 		return errors.New("there is no [[lab]]")
 	}
-	if err := checkPaths("extra_dir", m.ExtraDir); err != nil {
+	if err := errors.Join(checkPaths("extra_dir", m.ExtraDir), m.Grading.validate()); err != nil {
 		return err
 	}
 	for i, lab := range m.Labs {
