@@ -98,6 +98,9 @@ func (kv *KVServer) obey(order *Order) error {
 
 // ChangeMembers makes the servers in add voters, and retires those in remove. See
 // kvapi.Admin.
+//
+//raftlab:later TestAdmin Ask the leader for its voters, order the change, and ask until it is over.
+//raftlab:later TestAdmin An order that arrives late must do nothing.
 func (ck *Clerk) ChangeMembers(ctx context.Context, add, remove []int) error {
 	if slices.ContainsFunc(slices.Concat(add, remove), func(id int) bool { return id < 0 || id >= raftapi.MaxServers }) {
 		return raftapi.ErrUnknownServer
@@ -117,6 +120,8 @@ func (ck *Clerk) ChangeMembers(ctx context.Context, add, remove []int) error {
 }
 
 // TransferLeadership makes target the leader. See kvapi.Admin.
+//
+//raftlab:later TestAdmin Likewise.
 func (ck *Clerk) TransferLeadership(ctx context.Context, target int) error {
 	return ck.administer(ctx, func(s Survey) (*Order, error) {
 		if s.Leader == target {

@@ -64,7 +64,7 @@ func newRandomCluster(maxraftstate int) *cluster {
 // weather lets clients work through a storm, and then checks all that they saw.
 func (c *cluster) weather(allowed, always harness.Faults) {
 	const span = 6 * time.Second
-	c.group.Leader()
+	c.Await("a leader", func() bool { return c.group.NewestLeader() != nil })
 	c.StartWork(4, 30, span)
 	c.StartStorm(allowed, always)
 	sim.Sleep(span)
