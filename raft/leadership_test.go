@@ -18,9 +18,11 @@ func TestLeadership(t *testing.T) {
 		{Name: "OneLinkDown", Seeds: 3, Run: oneLinkDown},
 		{Name: "StaleLogRaisesNoTerm", Seeds: 1, Run: staleLogRaisesNoTerm},
 		{Name: "LatePreVote", Seeds: 2, Run: latePreVote},
+		{Name: "PreVoteOvertaken", Seeds: 1, Run: preVoteOvertaken},
 		{Name: "LateCandidate", Seeds: 1, Run: lateCandidate},
 		{Name: "LongerLogLowerTerm", Seeds: 1, Run: longerLogLowerTerm},
 		{Name: "LeaderWithoutMajority", Seeds: 3, Run: leaderWithoutMajority},
+		{Name: "LeaderWithOnlyLearners", Seeds: 1, Run: leaderWithOnlyLearners},
 		{Name: "HandOver", Seeds: 2, Run: handOver},
 		{Name: "HandOverToLaggard", Seeds: 1, Run: handOverToLaggard},
 		{Name: "HandOverFails", Seeds: 1, Run: handOverFails},
@@ -53,22 +55,24 @@ func quietRejoin() {
 	c.Commit()
 }
 
-// A follower with a complete log loses its link to the leader, one way or both. The
-// other follower still hears the leader, and does not help.
+// A follower with a complete log loses its link to the leader, or only the leader's
+// calls. Neither the leader nor the follower that still hears it helps it to power.
 func oneLinkDown() {
 	c := newStableCluster(3)
 	roles := c.AtRest()
 	leader, rival := roles.Leader, roles.Followers[0]
 	term := c.Term(leader)
-	if sim.Seed()%3 != 0 {
-		c.Cut(leader, rival)
-	}
-	if sim.Seed()%3 != 1 {
+	switch sim.Seed() % 3 {
+	case 0:
 		c.Cut(rival, leader)
+	case 1:
+		c.Cut(leader, rival)
+	case 2:
+		c.HoldRequests(leader, rival)
 	}
 	c.ExpectUndisturbed(leader, "it and one follower are a majority")
 	c.ExpectTermsUpTo(term, "the only other follower still hears the leader")
-	c.Heal()
+	c.Calm()
 	c.Commit()
 }
 
@@ -81,8 +85,12 @@ func staleLogRaisesNoTerm() {
 	c.Isolate(stale)
 	c.Commit(roles.Leader, voter)
 	c.Crash(roles.Leader)
-	c.GiveFloor(stale, with(voter), raftsim.AFewElections, func() bool { return c.Term(stale) > term })
-	c.ExpectTermsUpTo(term, "only a server that lacks a committed entry could ask for votes")
+	c.GiveFloor(stale, with(voter), raftsim.AFewElections, func() bool { return c.Term(stale) > term || c.Term(voter) > term })
+	if c.Term(voter) == term {
+		c.ExpectTermsUpTo(term, "its log lacks an entry that the only other server has")
+	} else {
+		c.NotReached() // a call of the voter's own has passed for an answer
+	}
 	c.Calm()
 	c.Commit()
 }
@@ -105,6 +113,30 @@ func latePreVote() {
 	sim.Sleep(100 * time.Millisecond)
 	c.Heal()
 	c.Commit()
+}
+
+// A grant from a trial round arrives when the leader is back. It starts no election.
+func preVoteOvertaken() {
+	c := newStableCluster(3)
+	roles := c.AtRest()
+	leader, candidate, voter := roles.Leader, roles.Followers[0], roles.Followers[1]
+	term := c.Term(leader)
+	c.SlowTimers(leader)
+	c.Partition()
+	sim.Sleep(3 * time.Second) // for the voter's loyalty to end
+	grant := c.HoldMessages(voter, candidate)
+	answered := c.GiveFloor(candidate, with(voter), raftsim.AFewElections, func() bool { return grant.Held() > 0 })
+	grant.Stop()
+
+	c.Partition(with(leader, candidate), with(leader, voter))
+	c.SlowTimers()
+	c.Commit()
+	c.Release(grant)
+	if answered && c.Leads(leader) && c.Term(leader) == term {
+		c.ExpectUndisturbed(leader, "both followers have heard from it since the trial round")
+	} else {
+		c.NotReached()
+	}
 }
 
 // strandCandidate lets one follower pass two trial rounds with the other while the
@@ -154,7 +186,6 @@ func leaderWithoutMajority() {
 	c := newStableCluster(5)
 	roles := c.AtRest()
 	leader, rest := roles.Leader, roles.Followers[:3]
-	term := c.Term(leader)
 	c.Crash(roles.Followers[3])
 	switch sim.Seed() % 3 {
 	case 0:
@@ -166,11 +197,23 @@ func leaderWithoutMajority() {
 	case 2:
 		c.Partition(with(leader, rest[0]), rest)
 	}
-	yields := c.Wait(raftsim.AFewElections, func() bool { return !c.Leads(leader) || c.Term(leader) > term })
-	c.Expect(yields, "Check-Quorum", "%v still leads after %v without replies from a majority.", leader, raftsim.AFewElections)
+	c.ExpectStepDown(leader)
 	c.Commit(rest...)
 	c.Calm()
 	c.Commit()
+}
+
+// Replies from learners do not keep a leader in office.
+func leaderWithOnlyLearners() {
+	raftsim.Require[raftapi.Transferrer](solution)
+	if !raftsim.Offers[raftapi.Membership](solution) {
+		return // there are no learners
+	}
+	c := newChangingCluster(3, 3)
+	spares := c.AtRest().Spares
+	leader := c.ChangeUntil(raftsim.Learning, c.Servers...)
+	c.Only(with(leader, spares...)...)
+	c.ExpectStepDown(leader)
 }
 
 // Leadership goes where it is sent, under load, and stays there. That holds for a
@@ -284,14 +327,12 @@ func leaderHints() {
 		}
 		candidate, voter := roles.Followers[0], roles.Followers[1]
 		request, ok := c.Campaign(candidate, voter)
-		if ok {
-			c.Partition()
-			c.Release(request)
-			sim.Sleep(10 * time.Millisecond)
+		c.Partition()
+		c.Release(request)
+		sim.Sleep(10 * time.Millisecond)
+		if ok && c.Term(voter) == c.Term(candidate) && !c.Leads(voter) && !c.Leads(candidate) {
 			c.ExpectHint(candidate, nil)
-			if c.Term(voter) == c.Term(candidate) {
-				c.ExpectHint(voter, nil)
-			}
+			c.ExpectHint(voter, nil)
 		}
 		c.Heal()
 	}

@@ -199,12 +199,12 @@ func jointNeedsBoth() {
 	c.Only(side...)
 	c.ExpectNoCommit(leader, why)
 
-	c.Restart(side...)
-	lacksStep := func(s raftsim.Server) bool { return c.ConfigOf(s) != joint }
-	if c.Wait(time.Second, func() bool { return !slices.ContainsFunc(side, lacksStep) }) {
-		c.ExpectNoElection(side, why)
-	} else {
+	if slices.ContainsFunc(side, func(s raftsim.Server) bool { return c.ConfigOf(s) != joint }) {
 		c.NotReached()
+	} else {
+		c.Restart(side...)
+		c.ExpectConfig(side, joint, "it went by that before it restarted")
+		c.ExpectNoElection(side, why)
 	}
 	c.Heal()
 	c.Settle()
@@ -267,7 +267,10 @@ func overwrittenChange() {
 	c.CommitMany(3, kept, dropped)
 	switch sim.Seed() % 3 {
 	case 1:
+		step, _ := c.AskConfig(old)
 		c.SnapshotNow(old)
+		after, _ := c.AskConfig(old)
+		c.Expect(after == step, "Latest Configuration", "%v went by %q, took a snapshot below that entry, and goes by %q.", old, step, after)
 	case 2:
 		c.SnapshotNow(kept)
 		c.SnapshotNow(dropped)

@@ -32,6 +32,7 @@ func TestReads(t *testing.T) {
 		{Name: "LeaseUnderDrift", Seeds: 3, Run: leaseUnderDrift},
 		{Name: "LeaseOfPausedLeader", Seeds: 1, Run: leaseOfPausedLeader},
 		{Name: "LeaseOfRestartedVoter", Seeds: 1, Run: leaseOfRestartedVoter},
+		{Name: "LeaseWithoutLoyalty", Seeds: 1, Run: leaseWithoutLoyalty},
 		{Name: "LeaseAndHandOver", Seeds: 1, Run: leaseAndHandOver},
 		{Name: "LeaseAndLateHandOver", Seeds: 1, Run: leaseAndLateHandOver},
 		{Name: "LeaseStorm", Seeds: 5, Run: by(raftsim.LeaseRead, readStorm)},
@@ -185,7 +186,11 @@ func readDuringChange(method raftsim.ReadMethod) {
 	voters := with(roles.Leader, roles.Spares...)
 	old := c.ChangeUntil([]raftsim.Step{raftsim.Learning, raftsim.Joint}[sim.Seed()%2], voters...)
 	c.Partition(voters, roles.Followers)
-	overtakeUnawares(c, method, old, roles.Followers...)
+	if method == raftsim.LeaseRead {
+		c.Overtake(roles.Followers...) // with its timers, as heartbeats are what renews a lease
+	} else {
+		overtakeUnawares(c, method, old, roles.Followers...)
+	}
 	c.TryRead(old, method)
 	c.Calm()
 	c.Settle()
@@ -268,6 +273,24 @@ func leaseOfRestartedVoter() {
 		c.Only(rival, voter)
 		c.Restart(voter)
 		c.Release(request)
+		c.Overtake(rival, voter)
+		c.TryRead(leader, raftsim.LeaseRead)
+		c.Heal()
+	}
+}
+
+// A solution that gives up loyalty for PlainElections has to give up leases too.
+func leaseWithoutLoyalty() {
+	raftsim.Require[raftapi.LeaseReader](solution)
+	c := newReadingCluster(raftsim.ReadIndex, raftsim.Options{Servers: 3})
+	for range 3 {
+		roles := c.AtRest()
+		leader, rival, voter := roles.Leader, roles.Followers[0], roles.Followers[1]
+		c.MustRead(raftsim.LeaseRead)
+		c.Partition(with(voter, leader), with(voter, rival))
+		term := c.Term(leader)
+		c.Wait(raftsim.AFewElections, func() bool { return c.Term(voter) > term })
+		c.Isolate(leader)
 		c.Overtake(rival, voter)
 		c.TryRead(leader, raftsim.LeaseRead)
 		c.Heal()

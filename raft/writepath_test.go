@@ -131,12 +131,10 @@ func powerCutBeforeSync() {
 		c.Fault("%v's disk is slow", slow)
 		slow.Disk.SyncTime = 10 * syncTime
 		c.Isolate(absent)
+		again := c.CopyRequests(pair[0], pair[1]) // a copy adds nothing, but must wait for the disk too
 		first := c.Submit(roles.Leader)
-		if round%4 >= 2 { // the second copy must not be answered before the first is saved
-			again := c.CopyRequests(pair[0], pair[1])
-			c.Keep(again, time.Second)
-			c.Release(again)
-		}
+		sim.Sleep(syncTime)
+		c.Release(again)
 		for i := 0; i < 20 && !c.Wait(syncTime, first.Committed); i++ {
 			c.Submit(roles.Leader)
 		}

@@ -101,6 +101,14 @@ func (c *Cluster) ExpectUndisturbed(leader Server, why string) {
 	c.Expect(!deposed, "Stable Leader", "%v stopped leading term %d, although %s.", leader, term, why)
 }
 
+// ExpectStepDown fails the run unless a leader that no majority answers gives up its
+// term within a few election timeouts.
+func (c *Cluster) ExpectStepDown(leader Server) {
+	term := c.Term(leader)
+	yields := c.Wait(AFewElections, func() bool { return !c.Leads(leader) || c.Term(leader) > term })
+	c.Expect(yields, "Check-Quorum", "%v still leads after %v without replies from a majority.", leader, AFewElections)
+}
+
 // ExpectTermsUpTo fails the run if a server has gone beyond term. why says why no
 // election can have been won.
 func (c *Cluster) ExpectTermsUpTo(term int, why string) {
