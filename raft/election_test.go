@@ -5,6 +5,8 @@ import (
 	"time"
 
 	"github.com/raftlab/raftlab/internal/harness"
+	"github.com/raftlab/raftlab/internal/harness/raftsim"
+	"github.com/raftlab/raftlab/labrpc/simnet"
 	"github.com/raftlab/raftlab/sim"
 	"github.com/raftlab/raftlab/sim/simtest"
 )
@@ -17,13 +19,20 @@ func TestElection(t *testing.T) {
 	simtest.Run(t, []simtest.Scenario{
 		{Name: "FirstLeader", Seeds: 2, Run: firstLeader},
 		{Name: "SmallClusters", Seeds: 2, Run: smallClusters},
-		{Name: "ReElection", Seeds: 3, Run: reElection},
+		{Name: "ReElection", Seeds: 2, Run: reElection},
 		{Name: "MinorityCannotElect", Seeds: 2, Run: minorityCannotElect},
-		{Name: "EvenSplit", Seeds: 2, Run: evenSplit},
+		{Name: "EvenSplit", Seeds: 3, Run: evenSplit},
 		{Name: "SplitVote", Seeds: 3, Run: splitVote},
+		{Name: "SilentServer", Seeds: 2, Run: silentServer},
 		{Name: "DeposedByReply", Seeds: 2, Run: deposedByReply},
-		{Name: "LateVote", Seeds: 3, Run: lateVote},
+		{Name: "LateVote", Seeds: 2, Run: lateVote},
+		{Name: "RivalCandidates", Seeds: 6, Run: rivalCandidates},
+		{Name: "LosingCandidate", Seeds: 2, Run: losingCandidate},
+		{Name: "DeposedAtVictory", Seeds: 4, Run: deposedAtVictory},
+		{Name: "StaleHeartbeats", Seeds: 1, Run: staleHeartbeats},
+		{Name: "RefusedCandidate", Seeds: 1, Run: refusedCandidate},
 		{Name: "ShiftingMajorities", Seeds: 2, Run: shiftingMajorities},
+		{Name: "SlowElections", Seeds: 6, Run: slowElections},
 		{Name: "ElectionStorm", Seeds: 6, Run: electionStorm},
 	}...)
 }
@@ -31,24 +40,32 @@ func TestElection(t *testing.T) {
 // A healthy cluster elects a leader, and keeps it at little cost.
 func firstLeader() {
 	c := newCluster(3)
-	c.Leader()
-	sim.Sleep(3 * time.Second) // rivals of the first round may still depose it
 	leader := c.Leader()
-	term, before := c.Term(leader), c.Net.Traffic
-	c.Expect(term >= 1, "Terms Only Rise", "%v leads in term %d. The first election is for term 1.", leader, term)
+	c.Expect(c.Term(leader) >= 1, "Terms Only Rise", "%v leads in term %d. The first election is for term 1.", leader, c.Term(leader))
+	expectQuiet(c, c.Servers...)
+}
 
+// expectQuiet checks that the servers, which all reach each other, keep one leader.
+func expectQuiet(c *raftsim.Cluster, servers ...raftsim.Server) {
 	const seconds = 5
+	c.Leader(servers...)
+	sim.Sleep(3 * time.Second) // rivals of the last round may still depose it
+	leader := c.Leader(servers...)
+	term, before := c.Term(leader), c.Net.Traffic
 	sim.Sleep(seconds * time.Second)
 	c.Expect(c.Leads(leader) && c.Term(leader) == term, "Stable Leader",
-		"%v led in term %d and lost that with no fault at all. Do its heartbeats come well within the election timeout, and reset it?",
+		"%v led in term %d and lost that, though a majority could hear it all the time. Do its heartbeats come well within the election timeout, and reset it?",
 		leader, term)
-	calls, budget := c.Net.Traffic.Since(before).Calls, seconds*2*idleCallsPerFollower
+	calls, budget := c.Net.Traffic.Since(before).Calls, seconds*(len(c.Servers)-1)*idleCallsPerFollower
 	c.Expect(calls <= budget, "Call Budget", "An idle cluster made %d calls in %d s; the budget is %d.", calls, seconds, budget)
 }
 
 // One server is a majority of one; of two, both are needed.
 func smallClusters() {
-	c := newCluster(1 + int(sim.Seed()+1)%2)
+	c := newCluster(inTurn(2, 1))
+	if len(c.Servers) == 1 {
+		awaitLoneLeader(c)
+	}
 	c.Leader()
 	c.Isolate(c.Servers[0])
 	sim.Sleep(3 * time.Second)
@@ -56,84 +73,94 @@ func smallClusters() {
 	c.Leader()
 }
 
+func awaitLoneLeader(c *raftsim.Cluster) {
+	c.Await("the only server to lead. It gets no replies, so it must count its own vote without waiting for one",
+		func() bool { return c.Leads(c.Servers[0]) })
+}
+
 // The others replace a leader that is cut off, and it yields when it returns.
+// Nothing from the earlier terms goes on disturbing the last.
 func reElection() {
 	c := newCluster(3)
-	for range 3 {
+	for range 4 {
 		old := c.Leader()
 		c.Isolate(old)
 		c.Leader(c.Except(old)...)
 		c.Heal()
 	}
-	c.Leader()
+	expectQuiet(c, c.Servers...)
 }
 
-// Two servers of five elect nobody; a third makes it possible.
+// Two servers of five elect nobody, however often they ask each other and however
+// late the answers come. A third makes it possible.
 func minorityCannotElect() {
 	c := newCluster(5)
 	followers := c.Others(c.Leader())
 	c.Only(followers[:2]...)
-	sim.Sleep(5 * time.Second)
+	c.Spotlight(followers[0])
+	sim.Sleep(3 * time.Second)
+	c.Net.Conditions.MaxLatency = 200 * time.Millisecond
+	c.TrueClocks(followers[1])
+	sim.Sleep(3 * time.Second)
+	c.Net.Conditions = simnet.Reliable
 	c.Only(followers[:3]...)
 	c.Leader(followers[:3]...)
 	c.Heal()
 	c.Leader()
 }
 
-// Exactly half is not a majority.
+// Exactly half is not a majority, and one more is.
 func evenSplit() {
-	c := newCluster(4)
-	order := c.Others()
-	c.Partition(order[:2], order[2:])
+	c := newCluster(inTurn(4, 2, 6))
+	order, half := c.Others(), len(c.Servers)/2
+	c.Partition(order[:half], order[half:])
+	c.SlowTimers(order[half:]...)
 	sim.Sleep(5 * time.Second)
-	c.Heal()
-	c.Leader()
+	c.Only(order[:half+1]...)
+	c.Leader(order[:half+1]...)
 }
 
 // All servers campaign in vain at the same time, and must get out of step.
 func splitVote() {
-	c := newCluster(sim.Pick(sim.NewRand("size"), 2, 3, 4))
+	c := newCluster(inTurn(2, 3, 4))
 	c.Partition()
 	sim.Sleep(3 * time.Second)
-	c.Net.Conditions.MinLatency, c.Net.Conditions.MaxLatency = 10*time.Millisecond, 12*time.Millisecond
+	c.Net.Conditions.MinLatency, c.Net.Conditions.MaxLatency = 3*time.Millisecond, 4*time.Millisecond
 	c.Heal()
 	c.Leader()
+}
+
+// Calls to one server take seconds to fail, which must not hold up the other two.
+func silentServer() {
+	c := newCluster(3)
+	silent := c.Servers[inTurn(0, 2)]
+	c.Net.Conditions.MaxFailure = 4 * time.Second
+	c.Isolate(silent)
+	expectQuiet(c, c.Except(silent)...)
 }
 
 // An old leader that only a follower can answer learns of the new term from a reply.
 func deposedByReply() {
 	c := newCluster(3)
 	old := c.Leader()
-	oldTerm := c.Term(old)
+	oldTerm, usual := c.Term(old), map[uint32]bool{}
+	for _, s := range c.Except(old) {
+		c.Overhear(s, old, func(reply uint32) { usual[reply] = true })
+	}
+	sim.Sleep(time.Second)
 	c.Isolate(old)
 	leader := c.Leader(c.Except(old)...)
 	follower := c.Except(old, leader)[0]
 
+	// A follower may ignore an old leader. Its replies then look as they always did.
+	told := false
+	c.Overhear(follower, old, func(reply uint32) { told = told || !usual[reply] })
 	c.Partition(harness.Group{leader, follower}, harness.Group{old, follower})
-	c.Await(old.Name+" to step down, now that the replies to its heartbeats carry a higher term",
-		func() bool { return !c.Leads(old) || c.Term(old) > oldTerm })
-	c.Heal()
-	c.Leader()
-}
-
-// A vote arrives when its candidate has moved on to a later election.
-func lateVote() {
-	c := newCluster(3)
-	a, b := c.Servers[0], c.Servers[1]
-	c.SlowTimers(c.Except(a)...)
-	request, ok := c.Campaign(a, b)
-	vote := c.HoldMessages(b, a)
-	c.Release(request)
-	term := c.Term(a)
-	if !ok || !c.Keep(vote, time.Second) {
-		c.NotReached()
+	steppedDown := func() bool { return !c.Leads(old) || c.Term(old) > oldTerm }
+	if c.Reach(c.Wait(2*time.Second, steppedDown) || told) {
+		c.Await(old.Name+" to step down, now that the replies to its heartbeats carry a higher term", steppedDown)
 	}
-
-	c.Partition()
-	c.Wait(5*time.Second, func() bool { return c.Term(a) > term })
-	c.Release(vote)
-	sim.Sleep(time.Second)
-	c.Calm()
+	c.Heal()
 	c.Leader()
 }
 
@@ -146,6 +173,18 @@ func shiftingMajorities() {
 		c.Leader(majority...)
 	}
 	c.Heal()
+	c.Leader()
+}
+
+// Messages take about as long as an election timeout, so elections overlap.
+func slowElections() {
+	c := newCluster(inTurn(3, 3, 5))
+	c.Net.Conditions.MaxLatency = sim.Pick(c.Random, 200*time.Millisecond, 500*time.Millisecond, time.Second)
+	c.Net.Conditions.Duplication, c.Net.Conditions.MaxStraggle = 0.2, time.Second
+	c.Net.Conditions.RequestLoss = sim.Pick(c.Random, 0.3, 0.7)
+	c.StartStorm(harness.Stalls, 0)
+	sim.Sleep(15 * time.Second)
+	c.Calm()
 	c.Leader()
 }
 

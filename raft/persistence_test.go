@@ -13,14 +13,15 @@ import (
 func TestPersistence(t *testing.T) {
 	simtest.Run(t, []simtest.Scenario{
 		{Name: "RestartAll", Seeds: 2, Run: restartAll},
+		{Name: "RestartAlone", Seeds: 1, Run: restartAlone},
 		{Name: "RestartAnySubset", Seeds: 2, Run: restartAnySubset},
-		{Name: "TermSurvives", Seeds: 2, Run: termSurvives},
-		{Name: "VoteSurvives", Seeds: 3, Run: voteSurvives},
+		{Name: "TermSurvives", Seeds: 6, Run: termSurvives},
+		{Name: "VoteSurvives", Seeds: 6, Run: voteSurvives},
 		{Name: "OnlyCopySurvives", Seeds: 4, Run: onlyCopySurvives},
-		{Name: "OverwriteSurvives", Seeds: 2, Run: overwriteSurvives},
-		{Name: "PowerCutAtCommit", Seeds: 3, Run: powerCutAtCommit},
-		{Name: "ImprovisedWithCrashes", Seeds: 8, Run: improvisedWithCrashes},
-		{Name: "CrashStorm", Seeds: 8, Run: crashStorm},
+		{Name: "OverwriteSurvives", Seeds: 3, Run: overwriteSurvives},
+		{Name: "SlowDisks", Seeds: 6, Run: slowDisks},
+		{Name: "ImprovisedWithCrashes", Seeds: 16, Run: improvisedWithCrashes},
+		{Name: "CrashStorm", Seeds: 10, Run: crashStorm},
 	}...)
 }
 
@@ -29,6 +30,16 @@ func restartAll() {
 	c := newCluster(3)
 	for range 3 {
 		c.CommitMany(5)
+		c.Restart(c.Servers...)
+	}
+	c.Commit()
+}
+
+// So does that of a lone server, at the instant that it applies a command.
+func restartAlone() {
+	c := newCluster(1)
+	for range 3 {
+		commitAlone(c)
 		c.Restart(c.Servers...)
 	}
 	c.Commit()
@@ -52,47 +63,64 @@ func restartAnySubset() {
 // A term survives a crash, whether it came from a timeout, a request or a reply.
 func termSurvives() {
 	c := newCluster(3)
-	old := c.Leader()
-	c.Isolate(old)
-	leader := c.Leader(c.Except(old)...)
-	follower := c.Except(old, leader)[0]
-	c.Partition(harness.Group{leader, follower}, harness.Group{old, follower})
-	c.Wait(time.Second, func() bool { return c.Term(old) >= c.Term(follower) })
+	speaker, listener := inTurn(leadersOfTwoTerms, leadersOfTwoLogs, staleCandidateAhead)(c)
+	if inTurn(true, false) {
+		speaker, listener = listener, speaker
+	}
+	c.Spotlight(speaker)
+	c.Reach(c.GiveFloor(speaker, harness.Group{listener}, 3*time.Second, func() bool { return c.Term(speaker) == c.Term(listener) }))
 
-	c.Partition()
-	for range 2 {
-		terms := []int{c.Term(c.Servers[0]), c.Term(c.Servers[1]), c.Term(c.Servers[2])}
-		sim.Sleep(20 * time.Millisecond) // for a design that saves in the background
-		c.Restart(c.Servers...)
-		sim.Sleep(time.Millisecond)
-		for id, s := range c.Servers {
-			c.Expect(c.Term(s) >= terms[id], "Durable Term",
-				"%v reported term %d, restarted, and reports term %d.", s, terms[id], c.Term(s))
-		}
-		sim.Sleep(3 * time.Second)
+	c.TrueClocks(c.Servers...)
+	terms := []int{c.Term(c.Servers[0]), c.Term(c.Servers[1]), c.Term(c.Servers[2])}
+	sim.Sleep(20 * time.Millisecond) // for a design that saves in the background
+	c.Restart(c.Servers...)
+	sim.Sleep(time.Millisecond)
+	for id, s := range c.Servers {
+		c.Expect(c.Term(s) >= terms[id], "Durable Term", "%v reported term %d, restarted, and reports term %d.", s, terms[id], c.Term(s))
 	}
 	c.Heal()
 	c.Commit()
 }
 
-// A server votes, restarts, and is asked by a second candidate of the same term.
+// The next three return two servers that are in different terms.
+
+func leadersOfTwoTerms(c *raftsim.Cluster) (a, b raftsim.Server) {
+	old, followers := settle(c)
+	c.Reach(c.Crown(followers[0], followers[1]))
+	return old, followers[0]
+}
+
+func leadersOfTwoLogs(c *raftsim.Cluster) (a, b raftsim.Server) {
+	old, holders := leaveStale(c, 1)
+	c.Reach(c.Crown(holders[1], holders[0]))
+	return old, holders[1]
+}
+
+func staleCandidateAhead(c *raftsim.Cluster) (a, b raftsim.Server) {
+	stale, holders := leaveStale(c, 0)
+	c.Spotlight(stale)
+	c.Wait(7*time.Second, func() bool { return c.Term(stale) >= c.Term(holders[1])+3 })
+	return stale, holders[1]
+}
+
+// A candidate and its voter restart, and are asked by a rival of the same term.
+// The voter may have been in that term before it voted.
 func voteSurvives() {
 	c := newCluster(3)
-	a, b, voter := c.Servers[0], c.Servers[1], c.Servers[2]
-	c.SlowTimers(b, voter)
-	first, aAsked := c.Campaign(a, voter)
-	c.SlowTimers(a, voter)
-	second, bAsked := c.Campaign(b, voter)
-	c.SlowTimers(a, b, voter)
-	c.Partition()
-	if !aAsked || !bAsked || c.Term(a) != c.Term(b) {
-		c.NotReached()
+	a, b, voter := castInTurn(c)
+	learnsTermFirst := inTurn(false, true)
+	if learnsTermFirst {
+		c.Reach(c.Crown(voter, a, b))
+		c.Deliver(voter, harness.Group{a, b}, 4, time.Second)
 	}
-
-	c.Answer(first, a, voter)
-	c.Restart(voter)
-	c.SlowTimers(a, b, voter)
-	c.Answer(second, b, voter)
+	first, second, _ := startRivals(c, a, b, voter)
+	if learnsTermFirst {
+		c.Spotlight(voter)
+		c.GiveFloor(voter, harness.Group{b}, time.Second, func() bool { return c.Term(voter) >= second.Term })
+	}
+	c.Reach(c.Canvass(first, voter))
+	c.RestartForVote(a, voter)
+	c.Canvass(second, voter, a)
 	c.Calm()
 	c.Commit()
 }
@@ -101,84 +129,48 @@ func voteSurvives() {
 // is then the only one in a majority that has it.
 func onlyCopySurvives() {
 	c := newCluster(3)
-	c.Commit()
-	leader := c.Leader()
-	follower, unaware := c.Except(leader)[0], c.Except(leader)[1]
-	c.Isolate(unaware)
-	command := c.Submit(leader)
-	if !c.Wait(2*time.Second, command.Committed) {
-		c.NotReached()
-	}
-
-	c.Crash(leader, follower)
-	survivor := harness.Group{leader, follower}[sim.Seed()%2]
+	unaware, holders := leaveStale(c, inTurn(0, 0, 5, 5))
+	survivor := inTurn(holders...)
+	c.Crash(holders...)
 	c.Start(survivor)
-	c.Only(survivor, unaware)
-	c.Commit(survivor, unaware)
-	c.Calm()
-	c.Commit()
+	challenge(c, unaware, survivor)
 }
 
-// An old leader's entry is replaced by one that leaves its log as long as before.
+// An old leader's entries are replaced, which may leave its log as long as before.
 // It restarts, and is then the only one in a majority with the new entry.
 func overwriteSurvives() {
 	c := newCluster(3)
-	c.Commit()
-	old := c.Leader()
-	next, unaware := c.Except(old)[0], c.Except(old)[1]
-	c.Isolate(old)
-	c.Submit(old)
-	if !c.Elect(next, unaware) {
-		c.NotReached()
-	}
-	command := c.Submit(next)
-	c.GiveFloor(next, harness.Group{old}, 3*time.Second, command.Committed)
-
-	c.Crash(next, old)
-	c.Start(old)
-	c.Only(old, unaware)
-	c.Commit(old, unaware)
-	c.Calm()
-	c.Commit()
+	old, unaware := overwrite(c, inTurn(1, 2, 4))
+	c.Restart(old)
+	goOnWith(c, old, unaware)
 }
 
-// The power fails everywhere at the instant that a command is first applied, and
-// only a majority comes back.
-func powerCutAtCommit() {
-	c := newCluster(sim.Pick(sim.NewRand("size"), 3, 5))
-	for range 6 {
-		c.Net.Conditions.MaxLatency = 10 * time.Millisecond
-		command := c.Submit(c.Leader())
-		c.OnApply = func(raftsim.Server, raftsim.ApplyMsg) {
-			if command.Committed() {
-				c.Crash(c.Servers...)
-			}
-		}
-		c.Wait(2*time.Second, command.Committed)
-		c.OnApply = nil
-		c.Crash(c.Servers...)
-
-		majority := c.Others()[:c.Majority()]
-		c.Start(majority...)
-		c.Commit(majority...)
-		c.Calm()
-	}
+// Messages outrun saves. A power cut at the instant that a command is first
+// applied must still leave it on the disks of every majority.
+func slowDisks() {
+	c := newCluster(inTurn(3, 3, 5))
 	c.Commit()
+	c.ProbePowerCuts(5, func() {
+		c.SlowDisks(sim.Pick(c.Random, 4*time.Millisecond, 15*time.Millisecond))
+		if inTurn(true, false) {
+			c.Isolate(c.Others(c.Leader())[c.Majority()-1:]...)
+		}
+		c.Load(30, time.Second)
+	})
 }
 
 // Figure 8 at random: leaders are heard by a few servers, and servers restart.
 func improvisedWithCrashes() {
-	c := newCluster(sim.Pick(sim.NewRand("size"), 3, 3, 5))
-	c.Improvise(15, harness.AllFaults)
-	c.Calm()
-	c.Commit()
+	c := newCluster(inTurn(3, 3, 5))
+	c.ProbePowerCuts(3, func() { c.Improvise(12, harness.AllFaults) })
 }
 
 // Commands keep coming while servers crash at the worst moments.
 func crashStorm() {
 	c := newCluster(randomSize())
-	c.StartStorm(harness.AllFaults, harness.Crashes)
-	c.Load(400, 20*time.Second)
-	c.Calm()
-	c.Commit()
+	c.ProbePowerCuts(2, func() {
+		c.SlowDisks(sim.Pick(c.Random, 0, 0, 3*time.Millisecond))
+		c.StartStorm(harness.AllFaults, harness.Crashes)
+		c.Load(150, 15*time.Second)
+	})
 }

@@ -15,19 +15,29 @@ func TestReplication(t *testing.T) {
 		{Name: "BasicAgreement", Seeds: 1, Run: basicAgreement},
 		{Name: "SingleServer", Seeds: 1, Run: singleServer},
 		{Name: "ConcurrentStarts", Seeds: 2, Run: concurrentStarts},
+		{Name: "BusyService", Seeds: 2, Run: busyService},
+		{Name: "StalledService", Seeds: 2, Run: stalledService},
 		{Name: "FollowerCatchesUp", Seeds: 2, Run: followerCatchesUp},
-		{Name: "NoCommitWithoutMajority", Seeds: 2, Run: noCommitWithoutMajority},
+		{Name: "CommitPastSilence", Seeds: 1, Run: commitPastSilence},
+		{Name: "NoCommitWithoutMajority", Seeds: 3, Run: noCommitWithoutMajority},
 		{Name: "RejoiningLeader", Seeds: 2, Run: rejoiningLeader},
-		{Name: "StaleCandidate", Seeds: 2, Run: staleCandidate},
+		{Name: "StaleCandidate", Seeds: 4, Run: staleCandidate},
 		{Name: "CallBudget", Seeds: 1, Run: callBudget},
 		{Name: "ByteBudget", Seeds: 1, Run: byteBudget},
 		{Name: "DivergentLogs", Seeds: 1, Run: divergentLogs},
-		{Name: "LongStaleTail", Seeds: 2, Run: longStaleTail},
+		{Name: "IdleRepair", Seeds: 6, Run: idleRepair},
+		{Name: "StaleTailIsCut", Seeds: 2, Run: staleTailIsCut},
+		{Name: "DeposedLeaderWrites", Seeds: 2, Run: deposedLeaderWrites},
+		{Name: "DeposedMidStep", Seeds: 8, Run: deposedMidStep},
 		{Name: "LateAppend", Seeds: 2, Run: lateAppend},
 		{Name: "LateAck", Seeds: 2, Run: lateAck},
-		{Name: "Figure8", Seeds: 3, Run: figure8},
-		{Name: "Improvised", Seeds: 8, Run: improvised},
-		{Name: "ReplicationStorm", Seeds: 8, Run: replicationStorm},
+		{Name: "LateRefusals", Seeds: 2, Run: lateRefusals},
+		{Name: "AckFromEarlierReign", Seeds: 2, Run: ackFromEarlierReign},
+		{Name: "RequestFromEarlierReign", Seeds: 1, Run: requestFromEarlierReign},
+		{Name: "Figure8", Seeds: 6, Run: figure8},
+		{Name: "Figure8WithNewerEntry", Seeds: 1, Run: figure8WithNewerEntry},
+		{Name: "Improvised", Seeds: 20, Run: improvised},
+		{Name: "ReplicationStorm", Seeds: 10, Run: replicationStorm},
 	}...)
 }
 
@@ -45,8 +55,16 @@ func basicAgreement() {
 // A lone server commits without hearing from anyone.
 func singleServer() {
 	c := newCluster(1)
-	c.Commit()
+	commitAlone(c)
 	c.CommitMany(20)
+}
+
+func commitAlone(c *raftsim.Cluster) {
+	awaitLoneLeader(c)
+	command := c.Submit(c.Servers[0])
+	if command.Accepted {
+		c.Await("the only server to apply a command. It gets no replies, so it must count its own copy without waiting for one", command.Committed)
+	}
 }
 
 // Calls of Start from many goroutines get an index each, and are applied in
@@ -62,6 +80,32 @@ func concurrentStarts() {
 	c.Commit()
 }
 
+// The last commands commit while a slow service is busy with earlier ones, and no
+// more come to push them along.
+func busyService() {
+	c := newCluster(3)
+	c.Dawdle(inTurn(20*time.Millisecond, 200*time.Millisecond), c.Servers...)
+	for range 4 {
+		c.SubmitMany(c.Leader(), 4)
+		sim.Sleep(c.Random.Between(0, 150*time.Millisecond))
+		c.Commit()
+	}
+}
+
+// A service stops reading applyCh. Start and GetState must go on returning.
+func stalledService() {
+	c := newCluster(3)
+	c.Commit()
+	leader := c.Leader()
+	stalled := inTurn(leader, c.Others(leader)[0])
+	resume := c.StallService(stalled)
+	c.SubmitMany(leader, 5)
+	sim.Sleep(time.Second)
+	c.Submit(stalled)
+	resume()
+	c.Commit()
+}
+
 // A majority goes on without a follower, which catches up when it returns.
 func followerCatchesUp() {
 	c := newCluster(3)
@@ -74,16 +118,32 @@ func followerCatchesUp() {
 	c.Commit()
 }
 
-// A leader with half of the servers or fewer commits nothing.
-func noCommitWithoutMajority() {
-	c := newCluster(4 + int(sim.Seed()%2))
+// Calls to one server take seconds to fail, and commands do not wait for them.
+func commitPastSilence() {
+	const commands = 20
+	c := newCluster(3)
 	c.Commit()
 	leader := c.Leader()
-	c.Only(leader, c.Others(leader)[0])
+	silent := c.Except(leader)[0]
+	c.Net.Conditions.MaxFailure = 4 * time.Second
+	c.Isolate(silent)
+	deadline := sim.Now() + harness.Budget
+	for done := range commands {
+		c.Expect(sim.Now() < deadline, "Progress",
+			"Only %d of %d commands were applied in %v. Does the leader wait for its calls to %v to fail?", done, commands, harness.Budget, silent)
+		c.Commit(c.Except(silent)...)
+	}
+}
+
+// A leader with half of the servers or fewer commits nothing, and with one more it does.
+func noCommitWithoutMajority() {
+	c := newCluster(inTurn(4, 5, 2))
+	leader, followers := settle(c)
+	minority := append(harness.Group{leader}, followers[:c.Majority()-2]...)
+	c.Only(minority...)
 	c.Submit(leader)
-	sim.Sleep(3 * time.Second)
-	c.Heal()
-	c.Commit()
+	sim.Sleep(2 * time.Second)
+	goOnWith(c, append(minority, followers[c.Majority()-2])...)
 }
 
 // The entries that a leader took while cut off give way to those committed meanwhile.
@@ -102,30 +162,34 @@ func rejoiningLeader() {
 	c.Commit()
 }
 
-// Neither a longer log from an older term nor a shorter one wins a vote.
+// Neither a longer log from an older term nor a shorter one wins a vote, even from
+// a server that does not know that its last entry is committed.
 func staleCandidate() {
 	c := newCluster(3)
-	c.Commit()
-	longer := c.Leader()
-	c.Isolate(longer)
-	c.SubmitMany(longer, 5)
-	rest := c.Except(longer)
-	c.Commit(rest...)
-	if c.Elect(longer, rest[0]) {
-		c.Submit(longer)
-	}
+	stale, holders := leaveStale(c, inTurn(0, 0, 5, 5))
+	challenge(c, stale, inTurn(holders...))
+}
 
-	c.Heal()
-	c.Commit()
-	leader := c.Leader()
-	shorter, voter := c.Except(leader)[0], c.Except(leader)[1]
-	c.Isolate(shorter)
-	c.Commit(leader, voter)
-	if c.Elect(shorter, voter) {
-		c.Submit(shorter)
+// leaveStale commits a command on two servers of three. The third is a follower
+// or, if it is to have a tail of entries that nobody else has, the previous leader.
+func leaveStale(c *raftsim.Cluster, tail int) (stale raftsim.Server, holders harness.Group) {
+	leader, followers := settle(c)
+	if tail == 0 {
+		c.Reach(c.CommitWith(leader, followers[0]))
+		return followers[1], harness.Group{leader, followers[0]}
 	}
-	c.Heal()
-	c.Commit()
+	c.Isolate(leader)
+	c.SubmitMany(leader, tail)
+	c.Reach(c.Crown(followers[0], followers[1]) && c.CommitWith(followers[0], followers[1]))
+	return leader, followers
+}
+
+// challenge gives a server that lacks a committed entry every chance to be elected.
+func challenge(c *raftsim.Cluster, stale, voter raftsim.Server) {
+	if c.Elect(stale, voter) {
+		c.Submit(stale)
+	}
+	goOnWith(c, stale, voter)
 }
 
 // A command costs a few calls to each follower, on top of the heartbeats.
@@ -158,8 +222,8 @@ func byteBudget() {
 		commands, size, sent, budget)
 }
 
-// Long conflicting logs are repaired over slow links, which is too far to back up
-// one entry at a time.
+// Long conflicting logs are repaired, which is too far to back up one entry with
+// each heartbeat.
 func divergentLogs() {
 	const entries = 250
 	c := newCluster(3)
@@ -170,101 +234,90 @@ func divergentLogs() {
 	c.CommitMany(entries, c.Except(old)...)
 
 	// A new leader starts from the end of its own log.
-	pair := c.Except(c.Leader(c.Except(old)...))
-	c.Only(pair...)
-	c.Net.Conditions.MinLatency, c.Net.Conditions.MaxLatency = 35*time.Millisecond, 36*time.Millisecond
-	c.Commit(pair...)
-	c.Calm()
-	c.Commit()
+	goOnWith(c, c.Except(c.Leader(c.Except(old)...))...)
 }
 
-// An idle leader brings an old one, whose uncommitted entries begin far below the
-// commit index, up to date. None of them may be applied on the way.
-func longStaleTail() {
+// An idle leader meets an old one whose uncommitted entries lie below the commit
+// index. Neither heartbeats nor the first of several batches may get them applied.
+func idleRepair() {
+	logs := inTurn([]struct {
+		shared, committed int
+		newLeader         bool
+	}{{1, 1, true}, {1, 3, true}, {1, 8, true}, {1, 70, false}, {30, 8, true}, {130, 8, true}}...)
 	c := newCluster(3)
-	c.Commit()
-	old := c.Leader()
+	c.CommitMany(logs.shared)
+	old, followers := settle(c)
 	c.Isolate(old)
 	c.SubmitMany(old, 3)
-	c.CommitMany(70, c.Except(old)...)
+	c.CommitMany(logs.committed, followers...)
+	if logs.newLeader { // it takes every log to be as long as its own
+		leader := c.Leader(followers...)
+		c.Reach(c.Elect(c.Except(old, leader)[0], leader))
+	}
 	c.Heal()
-	sim.Sleep(3 * time.Second)
+	sim.Sleep(2 * time.Second)
 	c.Commit()
 }
 
-// An old append arrives after a newer one was acknowledged, and must cut nothing off.
-func lateAppend() {
+// One new entry replaces the first of an old leader's several. The rest must go too.
+func staleTailIsCut() {
 	c := newCluster(3)
-	c.Commit()
-	leader := c.Leader()
-	b, other := c.Except(leader)[0], c.Except(leader)[1]
-	c.Isolate(other)
-	old := c.HoldRequests(leader, b)
-	c.Submit(leader)
-	c.Keep(old, time.Second)
-	newer := c.Submit(leader)
-	if !c.Wait(2*time.Second, newer.Committed) {
-		c.NotReached()
-	}
-
-	c.Isolate(leader)
-	c.Release(old)
-	c.Only(b, other)
-	c.Commit(b, other)
-	c.Heal()
-	c.Commit()
+	old, unaware := overwrite(c, 4)
+	goOnWith(c, old, unaware)
 }
 
-// An acknowledgement arrives after the leader's log has grown, and vouches only
-// for what was sent.
-func lateAck() {
-	c := newCluster(3)
-	c.Commit()
-	leader := c.Leader()
-	b, other := c.Except(leader)[0], c.Except(leader)[1]
-	c.Isolate(other)
-	ack := c.HoldMessages(b, leader)
-	c.Submit(leader)
-	if !c.Keep(ack, time.Second) {
-		c.NotReached()
-	}
-
-	c.Isolate(leader)
-	c.Submit(leader)
-	c.Release(ack)
-	c.Only(b, other)
-	c.Commit(b, other)
-	c.Heal()
-	c.Commit()
+// overwrite makes an old leader replace a tail of entries with a committed one,
+// which the server unaware lacks. Its calls with the old entries are still open.
+func overwrite(c *raftsim.Cluster, tail int) (old, unaware raftsim.Server) {
+	old, followers := settle(c)
+	next, unaware := followers[0], followers[1]
+	c.Only(old, unaware)
+	open := c.HoldRequests(old, unaware)
+	c.SubmitMany(old, tail)
+	sim.Sleep(350 * time.Millisecond)
+	open.Stop()
+	c.Reach(c.Crown(next, unaware) && c.CommitWith(next, old))
+	return old, unaware
 }
 
-// The paper's Figure 8: an entry from an earlier term is on a majority, and is
-// still overwritten. Its leader must not have committed it by counting copies.
-func figure8() {
+// A leader that has been replaced reaches a follower before it learns of that.
+func deposedLeaderWrites() {
 	c := newCluster(3)
-	c.Commit()
-	a := c.Leader()
-	b, rival := c.Except(a)[0], c.Except(a)[1]
-	c.Isolate(a)
-	c.SubmitMany(a, sim.Pick(c.Random, 1, 1, 80)) // many, to outlast a cap on appends
+	old, holders := leaveStale(c, inTurn(1, 3))
+	c.Spotlight(old)
+	c.Deliver(old, holders[1:], 2, time.Second)
+	goOnWith(c, old, holders[1])
+}
 
-	reached := c.Elect(rival, b) && c.Submit(rival).Accepted && c.Elect(a, b)
-	if reached {
-		c.Deliver(a, harness.Group{b}, sim.Pick(c.Random, 2, 3, 5), 2*time.Second)
-		sim.Sleep(50 * time.Millisecond)
+// A leader is deposed while some of its goroutines are stalled between two critical
+// sections. They must not go on to append or send as the leader of the new term.
+func deposedMidStep() {
+	c := newCluster(3)
+	for random := range sim.NewSeries(sim.Faults).Take(4) {
+		old, holders := leaveStale(c, 1)
+		next, witness := holders[0], holders[1]
+		c.Spotlight(old)
+		refusal := c.HoldMessages(next, old)
+		c.GiveFloor(old, harness.Group{next}, time.Second, func() bool { return refusal.Held() > 0 })
+
+		window := sim.Pick(random, 2*time.Millisecond, 12*time.Millisecond, 110*time.Millisecond)
+		c.StallSome(window, 500*time.Millisecond)
+		for range 1 + random.IntN(4) {
+			sim.Go(func() { c.Submit(old) })
+		}
+		sim.Sleep(window)
+		c.Release(refusal)
+		c.Only(old, witness)
+		sim.Sleep(500 * time.Millisecond)
+		c.Commit(old, witness)
+		c.Heal()
 	}
-	if !reached || !c.Elect(rival, b) {
-		c.NotReached()
-	}
-	c.Only(b, rival)
-	c.Commit(b, rival)
-	c.Heal()
 	c.Commit()
 }
 
 // Leaders come and go, each heard by a few servers for a few messages.
 func improvised() {
-	c := newCluster(sim.Pick(sim.NewRand("size"), 3, 3, 5))
+	c := newCluster(inTurn(3, 3, 5))
 	c.Improvise(15, harness.AllButCrashes)
 	c.Calm()
 	c.Commit()
@@ -275,7 +328,7 @@ func replicationStorm() {
 	c := newCluster(randomSize())
 	c.Dawdle(sim.Pick(c.Random, 0, time.Millisecond), c.Servers...)
 	c.StartStorm(harness.AllButCrashes, 0)
-	c.Load(400, 20*time.Second)
+	c.Load(200, 15*time.Second)
 	c.Calm()
 	c.Commit()
 }

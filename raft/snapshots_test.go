@@ -6,31 +6,62 @@ import (
 
 	"github.com/raftlab/raftlab/internal/harness"
 	"github.com/raftlab/raftlab/internal/harness/raftsim"
+	"github.com/raftlab/raftlab/labrpc/simnet"
 	"github.com/raftlab/raftlab/sim"
 	"github.com/raftlab/raftlab/sim/simtest"
 )
 
-// snapshotEvery is how many commands the service applies between snapshots.
-const snapshotEvery = 10
+const (
+	// snapshotEvery is how many commands the service applies between snapshots.
+	snapshotEvery = 10
+	// largeSnapshot sets the messages that carry a snapshot apart from all others.
+	largeSnapshot = 3000
+)
 
 func TestSnapshots(t *testing.T) {
 	simtest.Run(t, []simtest.Scenario{
 		{Name: "LogIsTrimmed", Seeds: 1, Run: logIsTrimmed},
 		{Name: "LaggardGetsSnapshot", Seeds: 2, Run: laggardGetsSnapshot},
 		{Name: "RestartFromSnapshot", Seeds: 2, Run: restartFromSnapshot},
-		{Name: "StaleTailMeetsSnapshot", Seeds: 2, Run: staleTailMeetsSnapshot},
-		{Name: "LateSnapshot", Seeds: 2, Run: lateSnapshot},
+		{Name: "SnapshotIsPassedOn", Seeds: 2, Run: snapshotIsPassedOn},
+		{Name: "EmptyLogVotes", Seeds: 4, Run: emptyLogVotes},
+		{Name: "StaleTailMeetsSnapshot", Seeds: 3, Run: staleTailMeetsSnapshot},
+		{Name: "LostSnapshot", Seeds: 2, Run: lostSnapshot},
+		{Name: "CrashWhileSaving", Seeds: 6, Run: crashWhileSaving},
+		{Name: "LateSnapshot", Seeds: 4, Run: lateSnapshot},
+		{Name: "OvertakenSnapshot", Seeds: 3, Run: overtakenSnapshot},
 		{Name: "LateAppendBelowSnapshot", Seeds: 2, Run: lateAppendBelowSnapshot},
-		{Name: "CrashDuringInstall", Seeds: 3, Run: crashDuringInstall},
-		{Name: "SnapshotOvertakesApplier", Seeds: 3, Run: snapshotOvertakesApplier},
-		{Name: "ImprovisedWithSnapshots", Seeds: 6, Run: improvisedWithSnapshots},
+		{Name: "LateRepliesBelowSnapshot", Seeds: 2, Run: lateRepliesBelowSnapshot},
+		{Name: "SnapshotOvertakesApplier", Seeds: 4, Run: snapshotOvertakesApplier},
+		{Name: "StalledInstall", Seeds: 4, Run: stalledInstall},
+		{Name: "ImprovisedWithSnapshots", Seeds: 16, Run: improvisedWithSnapshots},
 		{Name: "LossySnapshots", Seeds: 6, Run: lossySnapshots},
-		{Name: "SnapshotStorm", Seeds: 10, Run: snapshotStorm},
+		{Name: "SnapshotStorm", Seeds: 12, Run: snapshotStorm},
 	}...)
 }
 
 func newSnapshottingCluster(servers int) *raftsim.Cluster {
 	return raftsim.New(makeRaft, raftsim.Options{Servers: servers, SnapshotEvery: snapshotEvery})
+}
+
+// newScriptedCluster returns one whose services take a snapshot only when told to.
+func newScriptedCluster(servers int) *raftsim.Cluster {
+	return raftsim.New(makeRaft, raftsim.Options{Servers: servers, SnapshotSize: largeSnapshot})
+}
+
+// holdSnapshot lets all servers but a follower commit and compact, and then holds
+// the snapshot that the leader sends to that one. The caller stops the rule.
+func holdSnapshot(c *raftsim.Cluster) (leader, laggard raftsim.Server, snapshot *simnet.Rule) {
+	_, followers := settle(c)
+	laggard, rest := followers[0], c.Except(followers[0])
+	c.Isolate(laggard)
+	c.CommitMany(3, rest...)
+	c.SnapshotNow(rest...)
+	leader = c.Leader(rest...)
+	snapshot = c.HoldLarge(leader, laggard, largeSnapshot)
+	c.Heal()
+	c.Reach(c.Wait(2*time.Second, func() bool { return snapshot.Held() > 0 }))
+	return leader, laggard, snapshot
 }
 
 // leaveBehind isolates a follower while the others compact past the end of its log.
@@ -85,114 +116,117 @@ func restartFromSnapshot() {
 	c.Commit()
 }
 
-// An old leader's uncommitted entries reach past the snapshot that it is sent.
+// A server that was sent a snapshot becomes the leader, and must send it on.
+func snapshotIsPassedOn() {
+	c := newScriptedCluster(5)
+	leader, followers := settle(c)
+	c.SnapshotNow(c.Servers...)
+	first, second, rest := followers[0], followers[1], append(harness.Group{leader}, followers[2:]...)
+	c.Only(rest...)
+	c.CommitMany(5, rest...)
+	c.SnapshotNow(rest...)
+	c.Only(c.Except(second)...)
+	c.Commit(c.Except(second)...)
+	if inTurn(false, true) {
+		c.Restart(first)
+	}
+	c.Reach(c.Crown(first, rest[1:]...))
+	goOnWith(c, first, second, rest[1])
+}
+
+// A server whose whole log is in its snapshot still knows its last index and term,
+// also after a restart. It refuses a stale candidate, and can be elected itself.
+func emptyLogVotes() {
+	c := newScriptedCluster(3)
+	c.CommitMany(3)
+	stale, holders := leaveStale(c, inTurn(0, 0, 5, 5))
+	c.Only(holders...)
+	c.Commit(holders...)
+	c.SnapshotNow(holders...)
+	if inTurn(false, true) {
+		c.Restart(holders...)
+	}
+	challenge(c, stale, holders[1])
+}
+
+// An old leader's uncommitted entries reach from its own snapshot to before or
+// beyond the end of the one that it is sent.
 func staleTailMeetsSnapshot() {
 	c := newSnapshottingCluster(3)
-	c.Commit()
+	c.CommitMany(inTurn(1, snapshotEvery+2, snapshotEvery))
 	old := c.Leader()
 	c.Isolate(old)
-	c.SubmitMany(old, 5*snapshotEvery)
+	c.SubmitMany(old, inTurn(5*snapshotEvery, 5*snapshotEvery, 4))
 	c.CommitMany(2*snapshotEvery+3, c.Except(old)...)
-
-	pair := c.Except(c.Leader(c.Except(old)...))
-	c.Only(pair...)
-	c.Commit(pair...)
-	c.Heal()
-	c.Commit()
+	goOnWith(c, c.Except(c.Leader(c.Except(old)...))...)
 }
 
-// Copies of a snapshot arrive again when the follower is well past it.
-func lateSnapshot() {
-	c := newSnapshottingCluster(3)
-	laggard := leaveBehind(c)
-	leader := c.Leader(c.Except(laggard)...)
-	c.Heal()
-	late := c.CopyRequests(leader, laggard)
-	c.Wait(2*time.Second, func() bool { return c.Applied(laggard) >= c.Applied(leader) })
-	late.Stop()
-
-	c.CommitMany(sim.Pick(c.Random, 3, 2*snapshotEvery))
-	c.Release(late)
-	sim.Sleep(time.Second)
-	c.Commit()
-}
-
-// Appends arrive again when the follower has compacted the entries that they follow.
-func lateAppendBelowSnapshot() {
-	c := newSnapshottingCluster(3)
-	c.Commit()
-	leader := c.Leader()
-	late := c.CopyRequests(leader, c.Others(leader)[0])
-	c.CommitMany(snapshotEvery + 5)
-	late.Stop()
-
-	c.CommitMany(sim.Pick(c.Random, 3, 2*snapshotEvery))
-	c.Release(late)
-	sim.Sleep(time.Second)
-	c.Commit()
-}
-
-// A follower crashes while it installs a snapshot, and is then needed for a majority.
-func crashDuringInstall() {
-	c := newSnapshottingCluster(3)
-	for _, point := range []harness.CrashPoint{harness.BeforeSave, harness.AfterSave, harness.AfterSend} {
-		laggard := leaveBehind(c)
-		c.Heal()
-		c.CrashAt(laggard, point, time.Second)
-		c.Start(laggard)
-
-		pair := harness.Group{c.Leader(c.Except(laggard)...), laggard}
-		c.Only(pair...)
-		c.Commit(pair...)
-		c.Heal()
+// A snapshot or its acknowledgement is lost, and the leader must try again.
+func lostSnapshot() {
+	c := newScriptedCluster(3)
+	leader, laggard, snapshot := holdSnapshot(c)
+	if inTurn(true, false) {
+		c.Crash(laggard)
+	} else {
+		c.Cut(laggard, leader)
 	}
-	c.Commit()
+	c.Release(snapshot)
+	sim.Sleep(5 * time.Millisecond)
+	c.Start(laggard)
+	goOnWith(c, leader, laggard)
 }
 
-// A snapshot arrives while a slow service is in the middle of a batch of commands.
-func snapshotOvertakesApplier() {
-	c := newSnapshottingCluster(3)
-	for range 3 {
-		leader := c.Leader()
-		slow := c.Others(leader)[0]
-		c.Commit()
-		c.Dawdle(100*time.Millisecond, slow)
-		c.SubmitMany(leader, 2*snapshotEvery)
-		sim.Sleep(150 * time.Millisecond)
-		c.Isolate(slow)
-		c.SubmitMany(leader, 3*snapshotEvery)
-		sim.Sleep(150 * time.Millisecond)
-		c.Heal()
-		sim.Sleep(time.Second)
-		c.Dawdle(0, slow)
-		c.Commit()
+// A server crashes after one of the saves that follow a snapshot, its own or the
+// leader's. Its log and its snapshot must fit together at each of those instants.
+func crashWhileSaving() {
+	c := newScriptedCluster(3)
+	c.Commit()
+	c.SnapshotNow(c.Servers...)
+	victim, laggard, snapshot := holdSnapshot(c)
+	c.Release(snapshot)
+	if inTurn(true, false) {
+		victim = laggard
+	} else {
+		c.CommitMany(3)
+		sim.Go(func() { c.SnapshotNow(victim) })
+	}
+	c.CrashAfterSaves(victim, inTurn(1, 2, 3), 200*time.Millisecond)
+	c.Start(victim)
+	goOnWith(c, victim, c.Others(victim)[0])
+}
+
+// snapshotAtRandom gives each service its own pace, so that the logs start at
+// different indexes. Some services take no snapshot at all.
+func snapshotAtRandom(c *raftsim.Cluster, paces ...int) {
+	for _, s := range c.Servers {
+		c.SnapshotEvery(sim.Pick(c.Random, paces...), s)
 	}
 }
 
-// Leaders come and go and servers restart, with a snapshot every other command.
+// Leaders come and go and servers restart, with a snapshot every few commands.
 func improvisedWithSnapshots() {
-	c := raftsim.New(makeRaft, raftsim.Options{Servers: sim.Pick(sim.NewRand("size"), 3, 3, 5), SnapshotEvery: 2})
-	c.Improvise(15, harness.AllFaults)
-	c.Calm()
-	c.Commit()
+	c := newCluster(inTurn(3, 3, 5))
+	snapshotAtRandom(c, 0, 1, 1, 2, 3)
+	c.ProbePowerCuts(2, func() { c.Improvise(15, harness.AllFaults) })
 }
 
 // Snapshots and their replies get lost, repeated and reordered.
 func lossySnapshots() {
 	c := newSnapshottingCluster(randomSize())
 	c.StartStorm(harness.AllButCrashes, harness.Partitions|harness.BadNetwork)
-	c.Load(500, 15*time.Second)
+	c.Load(300, 12*time.Second)
 	c.Calm()
 	c.Commit()
 }
 
-// Everything at once, with frequent snapshots and a service that may be slow.
+// Everything at once, with frequent snapshots and services that may be slow.
 func snapshotStorm() {
-	every := sim.Pick(sim.NewRand("every"), 1, 3, snapshotEvery)
-	c := raftsim.New(makeRaft, raftsim.Options{Servers: randomSize(), SnapshotEvery: every})
-	c.Dawdle(5*time.Millisecond, c.Others()[c.Random.IntN(len(c.Servers)):]...)
-	c.StartStorm(harness.AllFaults, harness.Crashes)
-	c.Load(600, 20*time.Second)
-	c.Calm()
-	c.Commit()
+	c := newCluster(randomSize())
+	snapshotAtRandom(c, 1, 3, snapshotEvery)
+	c.Dawdle(sim.Pick(c.Random, 5*time.Millisecond, 50*time.Millisecond), c.Others()[c.Random.IntN(len(c.Servers)):]...)
+	c.ProbePowerCuts(2, func() {
+		c.StartStorm(harness.AllFaults, harness.Crashes)
+		c.Load(200, 15*time.Second)
+		c.Dawdle(0, c.Servers...)
+	})
 }

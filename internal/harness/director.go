@@ -15,10 +15,10 @@ import (
 // answerWindow is how soon after a request a call back counts as its answer.
 const answerWindow = 5 * time.Millisecond
 
-// GiveFloor lets only speaker start conversations, and only with listeners, until
-// done holds or limit has passed. It leaves every server alone, so what speaker
-// sends next is lost unless the scenario lets it through at once.
-func (c *Cluster) GiveFloor(speaker *Machine, listeners []*Machine, limit time.Duration, done func() bool) bool {
+// OpenFloor lets only speaker start conversations, and only with listeners.
+// closeFloor leaves every server alone, so what speaker has on its way is lost
+// unless the scenario lets it through at once.
+func (c *Cluster) OpenFloor(speaker *Machine, listeners ...*Machine) (closeFloor func()) {
 	c.Fault("only %v may call, and only %s", speaker, Names(listeners))
 	pairs := make([]Group, len(listeners))
 	for i, listener := range listeners {
@@ -37,8 +37,15 @@ func (c *Cluster) GiveFloor(speaker *Machine, listeners []*Machine, limit time.D
 		}
 		return sim.Now() > mayAnswerUntil[m.From]
 	})
-	defer c.partition()
-	defer unprompted.Stop()
+	return func() {
+		unprompted.Stop()
+		c.partition()
+	}
+}
+
+// GiveFloor keeps the floor open until done holds or limit has passed.
+func (c *Cluster) GiveFloor(speaker *Machine, listeners []*Machine, limit time.Duration, done func() bool) bool {
+	defer c.OpenFloor(speaker, listeners...)()
 	return c.Wait(limit, done)
 }
 
@@ -75,24 +82,108 @@ func (c *Cluster) Answer(request *simnet.Rule, asker, listener *Machine) {
 	c.partition()
 }
 
+// HoldLarge is HoldRequests for those of at least size bytes. A test that makes
+// its commands or snapshots that large can thus tell which messages carry one.
+func (c *Cluster) HoldLarge(from, to *Machine, size int) *simnet.Rule {
+	c.Fault("hold requests of %d bytes or more from %v to %v", size, from, to)
+	return c.hold(func(m *simnet.Message) bool { return requests(from, to)(m) && m.Size() >= size })
+}
+
+// Pester makes what the rules hold arrive again at every interval, until stop.
+func (c *Cluster) Pester(interval time.Duration, rules ...*simnet.Rule) (stop func()) {
+	c.Fault("copies of the held requests arrive every %v", interval)
+	stopped := false
+	sim.Go(func() {
+		for ; !stopped; sim.Sleep(interval) {
+			for _, rule := range rules {
+				rule.Repeat()
+			}
+		}
+	})
+	return func() { stopped = true }
+}
+
+// Overhear calls hear with a checksum of each reply that travels from one
+// machine to another, until the rule is stopped.
+func (c *Cluster) Overhear(from, to *Machine, hear func(checksum uint32)) *simnet.Rule {
+	return c.Net.Drop(func(m *simnet.Message) bool {
+		if m.IsReply && m.From == from.Host && m.To == to.Host {
+			hear(m.Checksum())
+		}
+		return false
+	})
+}
+
 // SlowTimers makes the clocks of these servers crawl and those of the others run
-// true, so that the others time out first. Calm ends it. A design that does its
-// work on timers gets little done meanwhile, so never await progress from a slow one.
+// true, so that the others time out first. TrueClocks, a restart or Calm ends it.
+// A design that does its work on timers gets little done meanwhile, so never
+// await progress from a slow one.
 func (c *Cluster) SlowTimers(slow ...*Machine) {
 	c.Fault("slow clocks: %s", Names(slow))
-	for _, m := range c.Servers {
-		switch {
-		case m.Process == nil:
-		case slices.Contains(slow, m):
-			m.Process.SetClockRate(0.01)
-		default:
-			m.Process.SetClockRate(1)
+	c.TrueClocks(c.Except(slow...)...)
+	for _, m := range slow {
+		if p := m.Process; p != nil {
+			p.slowed = true
+			p.SetClockRate(0.01)
 		}
 	}
+}
+
+// Spotlight slows the timers of all servers but one. The others then stay in
+// their terms while they are cut off, and accept what reaches them late.
+func (c *Cluster) Spotlight(m *Machine) { c.SlowTimers(c.Except(m)...) }
+
+// TrueClocks undoes SlowTimers for the machines.
+func (c *Cluster) TrueClocks(machines ...*Machine) {
+	for _, m := range machines {
+		if p := m.Process; p != nil && p.slowed {
+			p.slowed = false
+			p.SetClockRate(1)
+		}
+	}
+}
+
+// StallSome picks some of the goroutines that lock, send or save within window,
+// and stops each right there for up to longest. The rest go on at full speed, so
+// much can happen between two critical sections of one goroutine. It does not block.
+func (c *Cluster) StallSome(window, longest time.Duration) {
+	c.Fault("goroutines that run in the next %v may stall for up to %v", window, longest)
+	sim.SetStalls(3, longest)
+	sim.After(window, func() { sim.SetStalls(0, 0) })
+}
+
+// SlowDisks makes each save take d, so that what a server sends without waiting
+// for its disk gets there first. Set it back to 0 before you await progress.
+func (c *Cluster) SlowDisks(d time.Duration) {
+	c.Fault("a save takes %v", d)
+	for _, m := range c.Servers {
+		m.Disk.SyncTime = d
+	}
+}
+
+// CrashAfterSaves crashes m just after its nth save from now, or after limit.
+func (c *Cluster) CrashAfterSaves(m *Machine, n int, limit time.Duration) {
+	sim.Logf("%v will crash after %d more saves", m, n)
+	p := m.Process
+	p.Disk.AfterSave = func() {
+		if n--; n == 0 && p.Alive() {
+			c.Crash(m)
+		}
+	}
+	c.Wait(limit, func() bool { return !p.Alive() })
+	c.Crash(m)
 }
 
 // NotReached records that a script could not set up its case on this design.
 func (c *Cluster) NotReached() {
 	sim.Logf("the script cannot reach its case; it goes on to the end")
 	sim.Count("not-reached", 1)
+}
+
+// Reach calls NotReached unless a step of the script worked, and returns worked.
+func (c *Cluster) Reach(worked bool) bool {
+	if !worked {
+		c.NotReached()
+	}
+	return worked
 }

@@ -41,6 +41,7 @@ type Process struct {
 
 	serving   bool
 	doomed    bool // CrashAt is waiting for its moment
+	slowed    bool // see SlowTimers
 	kill      func()
 	resumedAt time.Duration
 }

@@ -80,7 +80,7 @@ func (c *Cluster) Calm() {
 	for _, m := range c.Servers {
 		c.Resume(m)
 		if m.Process != nil {
-			m.Process.doomed = false
+			m.Process.doomed, m.Process.slowed = false, false
 			m.Process.SetClockRate(1)
 			m.Process.SetTimersHeld(false)
 		}
@@ -167,6 +167,10 @@ func (s move) pauseAWhile() {
 }
 
 func (s move) changeStalls() {
+	if s.random.Chance(0.4) {
+		s.StallSome(s.random.Between(0, 100*time.Millisecond), 2*time.Second)
+		return
+	}
 	oneIn, longest := sim.Pick(s.random, 10, 100), 2*time.Millisecond
 	if s.random.Chance(0.5) {
 		oneIn, longest = sim.Pick(s.random, 100, 1000), time.Second

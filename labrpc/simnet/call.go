@@ -14,6 +14,7 @@ import (
 type Message struct {
 	From, To *Host
 	IsReply  bool
+	SentAt   time.Duration
 
 	id      int
 	call    *call
@@ -25,6 +26,9 @@ type Message struct {
 
 // Size returns the number of encoded bytes.
 func (m *Message) Size() int { return len(m.payload) }
+
+// Checksum tells messages with different bytes apart.
+func (m *Message) Checksum() uint32 { return crc32.ChecksumIEEE(m.payload) }
 
 const linkCut = "the link is cut"
 
@@ -70,6 +74,7 @@ func (c *call) fail() {
 }
 
 func (n *Network) send(m *Message) {
+	m.SentAt = sim.Now()
 	n.messages++
 	if m.id = n.messages; !m.IsReply {
 		m.call.request = m.id
@@ -77,7 +82,7 @@ func (n *Network) send(m *Message) {
 	m.meet(Sent, "")
 	n.Traffic.Bytes += m.Size()
 	m.From.Sent.Bytes += m.Size()
-	sim.Fingerprint(uint64(crc32.ChecksumIEEE(m.payload)))
+	sim.Fingerprint(uint64(m.Checksum()))
 
 	link, loss := m.From.linkTo(m.To), n.Conditions.RequestLoss
 	if m.IsReply {

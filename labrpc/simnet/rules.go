@@ -64,12 +64,17 @@ func (r *Rule) Held() int { return len(r.held) }
 // that has been cut since.
 func (r *Rule) Release() {
 	r.Stop()
+	r.Repeat()
+	r.held = nil
+}
+
+// Repeat sends a copy of each held message on, as Release would, and keeps them.
+func (r *Rule) Repeat() {
 	for _, m := range r.held {
 		released := *m // a duplicate may share m
 		released.released = true
 		r.network.launch(&released, false)
 	}
-	r.held = nil
 }
 
 // Lose stops the rule and loses its messages, so that their calls fail.

@@ -6,6 +6,7 @@ package raftsim
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/raftlab/raftlab/internal/harness"
@@ -47,6 +48,8 @@ type Options struct {
 	// SnapshotEvery, if not zero, is how many commands the service applies
 	// between calls of Snapshot.
 	SnapshotEvery int
+	// SnapshotSize is the least length of a snapshot.
+	SnapshotSize int
 	// CommandSize, if not zero, makes commands strings of that length, not ints.
 	CommandSize int
 	// Founders, if not zero, is how many of the servers vote at first. The rest
@@ -71,10 +74,16 @@ type Cluster struct {
 	options  Options
 	maker    Maker
 	replicas []*replica                       // the latest life of each server
-	heardAt  []map[*simnet.Host]time.Duration // when a message last reached each server, by sender
-	dawdles  []time.Duration                  // see Dawdle
+	heardAt  []map[*simnet.Host]time.Duration // when the newest message to reach each server was sent, by sender
+	habits   []habits                         // of the service on each server
 	commands []*Command
 	changes  []*change
+
+	// votersNeedClocks is set once it shows that a server whose clock is slow
+	// supports no candidate, as under pre-vote or loyalty to a leader.
+	votersNeedClocks bool
+	prober           *prober   // while power cuts are being picked
+	supposed         *powerCut // the one that the run was last rewound to
 
 	elections    safety.ElectionSafety
 	appendOnly   safety.LeaderAppendOnly
@@ -93,9 +102,11 @@ func New(maker Maker, options Options) *Cluster {
 		options:   options,
 		maker:     maker,
 		replicas:  make([]*replica, options.Servers),
-		dawdles:   make([]time.Duration, options.Servers),
+		habits:    slices.Repeat([]habits{{snapshotEvery: options.SnapshotEvery}}, options.Servers),
 		reads:     safety.NewLinearizableReads(sim.Now),
 		snapshots: map[string]int{},
+
+		votersNeedClocks: options.StableLeader || options.Founders != 0,
 	}
 	c.configs.Current.Voters = raftapi.FirstN(cmp.Or(options.Founders, options.Servers))
 	c.Favourite = func() Server { return c.newestLeader(c.Servers) }
@@ -128,7 +139,11 @@ func (c *Cluster) Expect(holds bool, property, format string, args ...any) {
 }
 
 func (c *Cluster) check(v *safety.Violation) {
-	if v != nil {
+	switch {
+	case v == nil:
+	case c.supposed != nil:
+		c.Expect(false, durableCommit, "%s", c.supposed.explain(v))
+	default:
 		c.Expect(false, v.Property, "%s", v.Evidence)
 	}
 }

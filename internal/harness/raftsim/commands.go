@@ -15,7 +15,7 @@ const (
 	// firstCommand keeps commands apart from indexes and terms in print-outs, and
 	// from the small numbers that solutions use as no-ops.
 	firstCommand = 100_001
-	// retryAfter is how long Commit waits for one command before it tries another.
+	// retryAfter is how long a read or a change may take before another is tried.
 	retryAfter = 2 * time.Second
 )
 
@@ -40,15 +40,18 @@ func (c *Cluster) newCommand(s Server) *Command {
 	number := firstCommand + len(c.commands)
 	command := &Command{Server: s, id: safety.Command(number), value: number, startedAt: sim.Now()}
 	if size := c.options.CommandSize; size > 0 {
-		// Random letters, so that compression does not defeat a budget of bytes.
-		text := strconv.AppendInt(make([]byte, 0, size), int64(number), 10)
-		for text = append(text, ' '); len(text) < size; {
-			text = append(text, byte('a'+c.Random.IntN(26)))
-		}
-		command.value = string(text)
+		command.value = string(c.pad([]byte(strconv.Itoa(number)+" "), size))
 	}
 	c.commands = append(c.commands, command)
 	return command
+}
+
+// pad lengthens text to size with random letters, which compression cannot undo.
+func (c *Cluster) pad(text []byte, size int) []byte {
+	for len(text) < size {
+		text = append(text, byte('a'+c.Random.IntN(26)))
+	}
+	return text
 }
 
 // recognize returns the command with this value, or nil if it is not the test's.
@@ -125,7 +128,9 @@ func (c *Cluster) AppliedBy(command *Command, servers ...Server) bool {
 }
 
 // Commit gets a new command applied by the servers, or by all if none is named,
-// within the budget. As a client would, it tries again when one gets lost.
+// within the budget. It offers another only to a new leader or in a new term, so
+// a command that needs the next one to push it along fails. The servers' clocks run
+// true from now on.
 func (c *Cluster) Commit(servers ...Server) *Command {
 	servers = c.orAll(servers)
 	what := "a new command to be applied by " + harness.Names(servers)
@@ -134,6 +139,7 @@ func (c *Cluster) Commit(servers ...Server) *Command {
 
 // commit offers commands to the leader among servers until one has gone far enough.
 func (c *Cluster) commit(servers []Server, what string, farEnough func(*Command) bool) *Command {
+	c.TrueClocks(servers...)
 	var tried []*Command
 	var done *Command
 	succeeded := func() bool {
@@ -143,13 +149,16 @@ func (c *Cluster) commit(servers []Server, what string, farEnough func(*Command)
 		return done != nil
 	}
 	for deadline := sim.Now() + harness.Budget; sim.Now() < deadline; {
-		leader, wait := c.newestLeader(servers), retryAfter
+		leader, term, wait := c.newestLeader(servers), 0, harness.Budget
 		if leader != nil {
+			term = c.Term(leader)
 			if tried = append(tried, c.Submit(leader)); !tried[len(tried)-1].Accepted {
 				wait = watchInterval
 			}
 		}
-		c.Wait(min(wait, deadline-sim.Now()), func() bool { return succeeded() || c.newestLeader(servers) != leader })
+		c.Wait(min(wait, deadline-sim.Now()), func() bool {
+			return succeeded() || c.newestLeader(servers) != leader || leader != nil && c.Term(leader) != term
+		})
 		if done != nil {
 			return done
 		}

@@ -57,7 +57,7 @@ func (c *Cluster) runReplica(p *harness.Process) {
 		return
 	}
 	p.Machine.Host.OnReceive = func(m *simnet.Message) {
-		c.heardAt[p.Machine.ID][m.From] = sim.Now()
+		c.heardAt[p.Machine.ID][m.From] = max(c.heardAt[p.Machine.ID][m.From], m.SentAt)
 		r.stale = true
 		r.wake.NotifyAfter(watchDelay)
 	}

@@ -20,6 +20,13 @@ type service struct {
 	installed     int // the index of the last snapshot from applyCh
 }
 
+// The habits of a service last through restarts.
+type habits struct {
+	snapshotEvery int
+	dawdle        time.Duration
+	stalled       bool
+}
+
 // A snapshotGate is a solution that must be asked before its snapshot is used.
 // Only the adapter for solutions of 2021 and 2022 has this method. Their interface
 // also left it to the service to ignore commands that a snapshot had overtaken,
@@ -44,12 +51,37 @@ func (r *replica) loadSnapshot(saved []byte) {
 // message of applyCh.
 func (c *Cluster) Dawdle(longest time.Duration, servers ...Server) {
 	for _, s := range servers {
-		c.dawdles[s.ID] = longest
+		c.habits[s.ID].dawdle = longest
 	}
 }
 
-// SnapshotNow makes the service on s, which must be idle, take a snapshot.
-func (c *Cluster) SnapshotNow(s Server) {
+// SnapshotEvery replaces the option of that name for the services on the servers.
+func (c *Cluster) SnapshotEvery(commands int, servers ...Server) {
+	for _, s := range servers {
+		c.habits[s.ID].snapshotEvery = commands
+	}
+}
+
+// StallService makes the service on s stop after its next message, until resume.
+// A snapshot that is due after that message is taken only then.
+func (c *Cluster) StallService(s Server) (resume func()) {
+	c.Fault("the service on %v will stop reading applyCh", s)
+	c.habits[s.ID].stalled = true
+	return func() {
+		sim.Logf("the service on %v reads applyCh again", s)
+		c.habits[s.ID].stalled = false
+		c.Changed()
+	}
+}
+
+// SnapshotNow makes the services on the servers, which must be idle, take a snapshot.
+func (c *Cluster) SnapshotNow(servers ...Server) {
+	for _, s := range servers {
+		c.snapshotNow(s)
+	}
+}
+
+func (c *Cluster) snapshotNow(s Server) {
 	r, done := c.replicas[s.ID], false
 	sim.Logf("%v takes a snapshot up to index %d", s, r.applied)
 	r.Go(func() {
@@ -85,10 +117,12 @@ func (r *replica) serve(receive func() (ApplyMsg, bool)) {
 			c.OnApply(r.Machine, msg)
 		}
 		c.Changed()
-		if longest := c.dawdles[r.Machine.ID]; longest > 0 {
-			sim.Sleep(dawdle.Between(0, longest))
+		habits := &c.habits[r.Machine.ID]
+		c.Wait(sim.Forever, func() bool { return !habits.stalled })
+		if habits.dawdle > 0 {
+			sim.Sleep(dawdle.Between(0, habits.dawdle))
 		}
-		if every := c.options.SnapshotEvery; every > 0 && r.sinceSnapshot >= every && r.Alive() {
+		if every := habits.snapshotEvery; every > 0 && r.sinceSnapshot >= every && r.Alive() {
 			r.takeSnapshot()
 		}
 	}
@@ -122,7 +156,9 @@ func (r *replica) apply(msg ApplyMsg) {
 		command.appliedAt = msg.CommandIndex
 		c.Count("commits")
 		c.check(c.matching.Applied(r.Machine.Name, id, msg.CommandIndex))
+		c.check(c.matching.Follows(r.Machine.Name, id, safety.Slot{Index: msg.CommandIndex, Term: command.Term}))
 		c.checkCommitQuorum(r.Machine, command)
+		c.offerPowerCut(r.Machine, command)
 		c.reads.Wrote(id, msg.CommandIndex)
 	}
 }
@@ -149,7 +185,7 @@ func (r *replica) install(msg ApplyMsg) {
 
 func (r *replica) takeSnapshot() {
 	index := r.applied
-	snapshot := fmt.Appendf(nil, "the state of %v after index %d", r, index)
+	snapshot := r.cluster.pad(fmt.Appendf(nil, "the state of %v after index %d ", r, index), r.cluster.options.SnapshotSize)
 	r.cluster.snapshots[string(snapshot)] = index
 	r.sinceSnapshot = 0
 	sim.Student(func() { r.raft.Snapshot(index, snapshot) })

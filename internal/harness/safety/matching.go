@@ -6,6 +6,7 @@ package safety
 type LogMatching struct {
 	promised map[Command]placement
 	applied  map[Command]placement
+	newest   Slot // of the last command given to Follows
 }
 
 type placement struct {
@@ -25,6 +26,21 @@ func (l *LogMatching) Applied(server string, command Command, index int) *Violat
 	l.prepare()
 	l.applied[command] = placement{server, index}
 	return l.check(command)
+}
+
+// Follows records that server was the first to apply command, which Start took in
+// the slot's term, or 0 if Start has not returned. The terms in a log never fall.
+func (l *LogMatching) Follows(server string, command Command, slot Slot) *Violation {
+	before := l.newest
+	if slot.Term == 0 {
+		return nil
+	}
+	if l.newest = slot; slot.Index > before.Index && slot.Term < before.Term {
+		return violation("Log Matching",
+			"%s applied %v of term %d at index %d, after a command of term %d at index %d. No leader's log ever held both.",
+			server, command, slot.Term, slot.Index, before.Term, before.Index)
+	}
+	return nil
 }
 
 func (l *LogMatching) prepare() {

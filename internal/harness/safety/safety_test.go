@@ -37,6 +37,12 @@ func TestLeaderAppendOnly(t *testing.T) {
 	expectLast(t, "Leader Append-Only", l.Accepted("A", 4, Slot{0, 3}))
 }
 
+func TestTermsInALogNeverFall(t *testing.T) {
+	var l LogMatching
+	expectLast(t, "Log Matching", l.Follows("A", 1, Slot{1, 2}), l.Follows("A", 2, Slot{2, 0}), l.Follows("B", 3, Slot{3, 2}),
+		l.Follows("B", 4, Slot{4, 1}))
+}
+
 func TestLogMatching(t *testing.T) {
 	var l LogMatching
 	expectLast(t, "Log Matching", l.Started("A", 1, 1), l.Applied("B", 1, 1), l.Started("A", 2, 2), l.Applied("B", 2, 3))

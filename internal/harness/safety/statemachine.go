@@ -44,6 +44,12 @@ func (s *StateMachineSafety) Installed(server string, last, index int) *Violatio
 	return nil
 }
 
+// Len returns the highest index that any server has applied.
+func (s *StateMachineSafety) Len() int { return len(s.log) }
+
+// ForgetAfter is for a run that goes back to when index was the highest.
+func (s *StateMachineSafety) ForgetAfter(index int) { s.log = s.log[:index] }
+
 // at returns the first claim about index, which is claim if there was none.
 func (s *StateMachineSafety) at(index int, claim firstApply) firstApply {
 	if index > len(s.log) {

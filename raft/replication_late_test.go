@@ -1,0 +1,145 @@
+package raft_test
+
+// The scenarios of TestReplication in which messages or entries arrive late.
+
+import (
+	"slices"
+	"time"
+
+	"github.com/raftlab/raftlab/internal/harness"
+	"github.com/raftlab/raftlab/internal/harness/raftsim"
+	"github.com/raftlab/raftlab/sim"
+)
+
+// fewHeartbeats is time for at least one, and for most designs several.
+const fewHeartbeats = 350 * time.Millisecond
+
+// Old appends arrive again after a newer one was acknowledged, and must cut nothing off.
+func lateAppend() {
+	c := newCluster(3)
+	leader, followers := settle(c)
+	b, unaware := followers[0], followers[1]
+	old := c.CopyRequests(leader, b)
+	reached := c.CommitWith(leader, b)
+	if inTurn(false, true) {
+		c.Deliver(leader, harness.Group{b}, 2, time.Second)
+	}
+	old.Stop()
+	c.Reach(reached && c.CommitWith(leader, b))
+	c.Release(old)
+	goOnWith(c, b, unaware)
+}
+
+// Acknowledgements arrive after the leader's log has grown, and vouch only for
+// what was sent, however many of them there are.
+func lateAck() {
+	c := newCluster(3)
+	leader, followers := settle(c)
+	c.Only(leader, followers[0])
+	acks := c.HoldMessages(followers[0], leader)
+	c.SubmitMany(leader, inTurn(1, 2))
+	sim.Sleep(fewHeartbeats)
+	c.Reach(acks.Held() > 0)
+
+	c.Isolate(leader)
+	c.SubmitMany(leader, 6)
+	sim.Sleep(20 * time.Millisecond)
+	c.Release(acks)
+	goOnWith(c, followers...)
+}
+
+// Many refusals of one append arrive together, before or after the follower has
+// caught up. They are reason to back up only once.
+func lateRefusals() {
+	c := newCluster(3)
+	old, leader, behind := c.Servers[0], c.Servers[1], c.Servers[2]
+	c.Reach(c.Crown(old, leader) && c.CommitWith(old, leader) && c.Crown(leader, old))
+	c.Only(leader, behind)
+	refusals := c.HoldMessages(behind, leader)
+	sim.Sleep(4 * fewHeartbeats)
+	refusals.Stop()
+	if inTurn(false, true) {
+		c.CommitWith(leader, behind)
+	}
+	goOnWith(c, leader, behind)
+}
+
+// A follower acknowledges entries that are then overwritten on its leader. When
+// that server leads again, neither a late acknowledgement nor the memory of one
+// says anything about its new entries.
+func ackFromEarlierReign() {
+	c := newCluster(5)
+	a, followers := settle(c)
+	b, rival, voters := followers[0], followers[1], followers[2:]
+	c.Only(a, b)
+	acks := c.HoldMessages(b, a)
+	if inTurn(false, true) {
+		c.Release(acks)
+	}
+	c.SubmitMany(a, 8)
+	sim.Sleep(fewHeartbeats)
+	acks.Stop()
+
+	if c.Reach(c.Crown(rival, voters...) && c.CommitWith(rival, a, voters[0]) && c.Crown(a, voters...)) {
+		c.Only(a, voters[0])
+		c.Submit(a)
+		sim.Sleep(fewHeartbeats)
+		c.Release(acks)
+		c.Submit(a)
+		sim.Sleep(fewHeartbeats)
+	}
+	goOnWith(c, b, rival, voters[1])
+}
+
+// A request is refused for its old term when its sender leads again. The refusal
+// bears the current term, but says nothing about the follower's log.
+func requestFromEarlierReign() {
+	c := newCluster(3)
+	a, followers := settle(c)
+	b, rival := followers[0], followers[1]
+	c.Only(a, b)
+	old := c.HoldRequests(a, b)
+	c.Submit(a)
+	c.Reach(c.Keep(old, time.Second) && c.Crown(rival, b) && c.CommitWith(rival, a) && c.Crown(a, rival))
+	c.CommitWith(a, b)
+	goOnWith(c, a, b)
+}
+
+// startFigure8 gives two servers entries of different terms at one index, and
+// elects the one with the older entries again. The third server is empty there.
+func startFigure8(c *raftsim.Cluster, entries int) (older, newer, empty raftsim.Server, commands []*raftsim.Command) {
+	older, followers := settle(c)
+	newer, empty = followers[0], followers[1]
+	c.Isolate(older)
+	commands = c.SubmitMany(older, entries)
+	c.Reach(c.Crown(newer, empty) && c.Submit(newer).Accepted && c.Crown(older, empty))
+	return older, newer, empty, commands
+}
+
+// The paper's Figure 8: an entry from an earlier term is on a majority, and is
+// still overwritten. Its leader must not have committed it by counting copies.
+func figure8() {
+	c := newCluster(3)
+	// Many entries outlast a cap on appends, so that a no-op does not travel with the first.
+	older, newer, empty, commands := startFigure8(c, inTurn(1, 40, 300))
+	if inTurn(true, false) {
+		c.GiveFloor(older, harness.Group{empty}, 2*time.Second, func() bool { return slices.ContainsFunc(commands, (*raftsim.Command).Committed) })
+	} else {
+		c.Deliver(older, harness.Group{empty}, sim.Pick(c.Random, 2, 3), 2*time.Second)
+		sim.Sleep(50 * time.Millisecond)
+	}
+	challenge(c, newer, empty)
+}
+
+// Nor is it enough that the leader has an entry of its own term, if no majority does.
+func figure8WithNewerEntry() {
+	const size = 3000
+	c := raftsim.New(makeRaft, raftsim.Options{Servers: 3, CommandSize: size})
+	older, newer, empty, _ := startFigure8(c, 1)
+	entry := c.HoldLarge(older, empty, size)
+	c.Reach(c.GiveFloor(older, harness.Group{empty}, 2*time.Second, func() bool { return entry.Held() > 0 }))
+	c.Submit(older)
+	c.Answer(entry, older, empty)
+	sim.Sleep(50 * time.Millisecond)
+	challenge(c, newer, empty)
+}

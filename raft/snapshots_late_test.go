@@ -1,0 +1,136 @@
+package raft_test
+
+// The scenarios of TestSnapshots in which a snapshot overtakes or is overtaken.
+
+import (
+	"time"
+
+	"github.com/raftlab/raftlab/internal/harness"
+	"github.com/raftlab/raftlab/sim"
+)
+
+// A snapshot arrives again when the follower is past it, and is the only one in a
+// majority with the last entry. It may have compacted or restarted since.
+func lateSnapshot() {
+	c := newScriptedCluster(3)
+	leader, laggard, snapshot := holdSnapshot(c)
+	snapshot.Stop()
+	snapshot.Repeat()
+	c.CommitMany(3)
+	if inTurn(false, true) {
+		c.SnapshotNow(laggard)
+	}
+	c.Spotlight(leader)
+	c.Reach(c.CommitWith(leader, laggard))
+	if inTurn(false, false, true, true) {
+		c.Restart(laggard)
+	}
+	c.Release(snapshot)
+	sim.Sleep(5 * time.Millisecond)
+	challenge(c, c.Except(leader, laggard)[0], laggard)
+}
+
+// A snapshot arrives for the first time when earlier appends have taken the
+// follower past it. It must undo neither what was applied nor what was acknowledged.
+func overtakenSnapshot() {
+	c := newScriptedCluster(3)
+	leader, followers := settle(c)
+	b, helper := followers[0], followers[1]
+	appends := c.HoldRequests(leader, b)
+	c.Reach(c.CommitWith(leader, b, helper))
+	c.Only(leader, b)
+	last := c.Submit(leader)
+	sim.Sleep(fewHeartbeats)
+	appends.Stop()
+
+	c.SnapshotNow(leader)
+	snapshot := c.HoldLarge(leader, b, largeSnapshot)
+	reached := c.Wait(time.Second, func() bool { return snapshot.Held() > 0 })
+	c.Release(appends)
+	c.Reach(reached && c.Wait(time.Second, last.Committed))
+	switch inTurn("knows", "has not heard", "forgets") { // that the last entry is committed
+	case "knows":
+		c.TrueClocks(b)
+		c.Wait(time.Second, func() bool { return c.AppliedBy(last, b) })
+	case "forgets":
+		c.Restart(b)
+	}
+	c.Partition()
+	c.Release(snapshot)
+	sim.Sleep(5 * time.Millisecond)
+	challenge(c, helper, b)
+}
+
+// Appends arrive again when the follower has compacted some or all of their entries.
+func lateAppendBelowSnapshot() {
+	c := newSnapshottingCluster(3)
+	c.Commit()
+	leader := c.Leader()
+	late := c.CopyRequests(leader, c.Others(leader)[0])
+	c.CommitMany(snapshotEvery - 3)
+	c.SubmitMany(leader, 6)
+	c.Commit()
+	late.Stop()
+
+	c.CommitMany(inTurn(2, 2*snapshotEvery))
+	c.Release(late)
+	sim.Sleep(time.Second)
+	c.Commit()
+}
+
+// Acknowledgements or refusals arrive when the leader has compacted the entries
+// that they speak of.
+func lateRepliesBelowSnapshot() {
+	c := newScriptedCluster(3)
+	behind, holders := leaveStale(c, inTurn(0, 3))
+	leader, helper := holders[1], holders[0]
+	c.Reach(c.Crown(leader, helper))
+	c.Heal()
+	for range 2 {
+		replies := c.HoldMessages(behind, leader)
+		c.CommitMany(4, holders...)
+		c.SnapshotNow(holders...)
+		c.Release(replies)
+		c.Commit()
+	}
+}
+
+// Snapshots arrive while the service has stopped in the middle of a batch of
+// commands. When it goes on, it may first take a snapshot that is long out of date.
+func snapshotOvertakesApplier() {
+	c := newScriptedCluster(3)
+	leader, followers := settle(c)
+	slow, rest := followers[0], harness.Group{leader, followers[1]}
+	c.SnapshotEvery(inTurn(0, 1), slow)
+	c.TrueClocks(slow)
+	resume := c.StallService(slow)
+	c.SubmitMany(leader, 5)
+	sim.Sleep(2 * fewHeartbeats)
+	for range inTurn(1, 1, 2, 2) {
+		c.SlowTimers(slow)
+		c.Isolate(slow)
+		c.CommitMany(3, rest...)
+		c.SnapshotNow(rest...)
+		c.Commit(rest...)
+		c.Heal()
+		c.TrueClocks(slow)
+		sim.Sleep(2 * fewHeartbeats)
+	}
+	resume()
+	c.Commit()
+}
+
+// Goroutines stall while a snapshot is being installed, and the commands that
+// follow it are close behind.
+func stalledInstall() {
+	c := newScriptedCluster(3)
+	for range sim.NewSeries(sim.Faults).Take(4) {
+		leader, laggard, snapshot := holdSnapshot(c)
+		c.Commit(c.Except(laggard)...)
+		c.TrueClocks(laggard)
+		c.StallSome(c.Net.Conditions.MaxLatency, 2*time.Second)
+		c.Release(snapshot)
+		c.Submit(leader)
+		c.Commit()
+	}
+}
