@@ -11,13 +11,7 @@ import (
 // otherwise steps out of so many frames.
 //
 //go:noinline
-func DebuggerStop(handler string, frames int) { stoppedAt.handler, stoppedAt.frames = handler, frames }
-
-// stoppedAt is for the debugger to read, as an optimized function loses its arguments.
-var stoppedAt struct {
-	handler string
-	frames  int
-}
+func DebuggerStop(handler string, frames int) {}
 
 // A debuggerStop turns the chosen event into a moment in the solution's code.
 type debuggerStop struct {
@@ -41,7 +35,6 @@ func (d *debuggerStop) atHandling(message int, handler string) {
 
 func (d *debuggerStop) atEnd() { d.stop("") }
 
-//go:noinline
 func (d *debuggerStop) stop(handler string) {
 	if d.done {
 		return

@@ -32,15 +32,12 @@ var run struct {
 	offered map[string]int // how far each Series has come
 }
 
-// CurrentJob returns the job of this process, if it is a run.
-func CurrentJob() (job Job, ok bool) {
-	if kernel == nil {
-		return job, false
-	}
+// CurrentJob returns the job of this process, which must be a run.
+func CurrentJob() (job Job) {
 	if err := json.Unmarshal([]byte(os.Getenv(JobVariable)), &job); err != nil {
 		log.Fatalf("sim: reading %s: %v", JobVariable, err)
 	}
-	return job, true
+	return job
 }
 
 // List answers a Job without a Scenario.

@@ -8,8 +8,8 @@ import (
 	"strings"
 )
 
-// maxStep bounds the numbers in a selection that a user has typed.
-const maxStep = 100_000
+// MaxStep bounds the numbers in a selection that a user has typed.
+const MaxStep = 100_000
 
 // A Selection lists steps, in rising order from 1, by the name of their [Series].
 type Selection map[string][]int
@@ -58,7 +58,7 @@ func ParseSelection(text string) (Selection, error) {
 		for span := range strings.FieldsFuncSeq(spans, func(r rune) bool { return r == ',' }) {
 			first, last, ok := parseSpan(span)
 			if !ok || len(steps) > 0 && first <= steps[len(steps)-1] {
-				return nil, fmt.Errorf("%q in %q: steps rise from 1 to at most %d, as in 3,7-9", span, series, maxStep)
+				return nil, fmt.Errorf("%q in %q: steps rise from 1 to at most %d, as in 3,7-9", span, series, MaxStep)
 			}
 			for step := first; step <= last; step++ {
 				steps = append(steps, step)
@@ -76,5 +76,5 @@ func parseSpan(span string) (first, last int, ok bool) {
 	}
 	first, firstErr := strconv.Atoi(from)
 	last, lastErr := strconv.Atoi(to)
-	return first, last, firstErr == nil && lastErr == nil && 1 <= first && first <= last && last <= maxStep
+	return first, last, firstErr == nil && lastErr == nil && 1 <= first && first <= last && last <= MaxStep
 }

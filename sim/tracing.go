@@ -206,8 +206,9 @@ func (t *tracing) finish(result *Result, stuck bool) {
 	t.look(kernel.CurrentNode(), false)
 	t.add(trace.Event{Kind: trace.End})
 	if t.Debugged {
+		fmt.Fprintln(os.Stderr, "The run has ended:", result.Verdict, result.Property, "\n"+result.Message)
 		t.stop.atEnd()
-		return
+		syscall.Exit(0) // nobody reads a result
 	}
 	recorded := t.recorder.Trace()
 	recorded.History = t.history

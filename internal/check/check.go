@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/sync/semaphore"
 
+	"github.com/raftlab/raftlab/internal/explain"
 	"github.com/raftlab/raftlab/internal/manifest"
 	"github.com/raftlab/raftlab/sim"
 	"github.com/raftlab/raftlab/sim/runner"
@@ -46,11 +47,11 @@ func Run(ctx context.Context, options Options, observer Observer) (*Scorecard, e
 	c := &checker{Options: options, runner: r, observer: observer}
 	card := &Scorecard{}
 	// Labs build one by one, as they share most of the work, while those before run.
-	running, ctx := errgroup.WithContext(ctx)
+	running, whileRunning := errgroup.WithContext(ctx)
 	c.scenarios = semaphore.NewWeighted(int64(r.Cores() + 1))
 	running.Go(func() error {
 		for _, spec := range options.Labs {
-			lab, err := c.start(ctx, running, spec)
+			lab, err := c.start(whileRunning, running, spec)
 			if err != nil {
 				return err
 			}
@@ -61,8 +62,27 @@ func Run(ctx context.Context, options Options, observer Observer) (*Scorecard, e
 	if err := running.Wait(); err != nil {
 		return nil, err
 	}
+	for _, lab := range card.Labs {
+		if err := lab.explain(ctx); err != nil {
+			return nil, err
+		}
+	}
 	card.Real = time.Since(began)
 	return card, nil
+}
+
+func (lab *Lab) explain(ctx context.Context) (err error) {
+	for _, part := range lab.Parts {
+		var failures []*runner.Run
+		for _, scenario := range part.With(sim.Failed, sim.NeedsReview) {
+			failures = append(failures, scenario.Failure)
+		}
+		if len(failures) > 0 && part.Status() != NotStarted {
+			lab.Report, err = explain.Tell(ctx, lab.Package, explain.Group(failures)[0], explain.Options{Shrink: explain.DefaultShrink})
+			break
+		}
+	}
+	return err
 }
 
 type checker struct {

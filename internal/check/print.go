@@ -51,8 +51,8 @@ func (s *Scorecard) failures() (texts []string) {
 				names = append(names, scenario.Scenario)
 			}
 			text := fmt.Sprintf("%s %s fails in %s.", lab.Name, part.Test, strings.Join(names, ", "))
-			if !explained { // later parts rest on this one
-				text, explained = fmt.Sprintf("%s\n\n%s: %s", text, names[0], broken[0].Report), true
+			if !explained {
+				text, explained = text+"\n\n"+lab.Report, true
 			}
 			texts = append(texts, text)
 		}

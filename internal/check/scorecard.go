@@ -25,6 +25,8 @@ type Lab struct {
 	BuildFailure string
 	Solution     *rules.Solution // nil if the lab is untouched
 	Package      *runner.Package // nil unless the parts can run
+	// Report explains the first failure. Later parts rest on the one that has it.
+	Report string
 
 	progress classwork.Progress
 	grading  manifest.Grading
@@ -44,7 +46,7 @@ type Scenario struct {
 	sim.Listing
 	Tally
 	Verdict sim.Verdict // of its last run, as the first that does not pass ends it
-	Report  string      // of that run, if it broke
+	Failure *runner.Run // that run, if it broke
 	Notes   []string
 }
 
@@ -90,7 +92,7 @@ func (s *Scenario) add(pkg *runner.Package, run *runner.Run) {
 	s.merge(Tally{1, run.Simulated, run.Counts})
 	s.Verdict = run.Verdict
 	if run.Broke() {
-		s.Report = pkg.Report([]*runner.Run{run})
+		s.Failure = run
 		return
 	}
 	for _, note := range run.Notes {

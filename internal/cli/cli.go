@@ -29,7 +29,7 @@ var ErrFailed = errors.New("failed")
 
 // sharedCommands returns the subcommands that students have too.
 func sharedCommands() []*cobra.Command {
-	return []*cobra.Command{newCheckCommand(), newPackCommand(), newHuntCommand()}
+	return []*cobra.Command{newCheckCommand(), newPackCommand(), newHuntCommand(), newDebugCommand()}
 }
 
 // Main runs the command line, with any further subcommands, and returns the

@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/raftlab/raftlab/internal/classwork"
+	"github.com/raftlab/raftlab/internal/explain"
 	"github.com/raftlab/raftlab/internal/hunt"
 	"github.com/raftlab/raftlab/internal/manifest"
 	"github.com/raftlab/raftlab/sim"
@@ -97,7 +98,14 @@ func (h huntCommand) run(ctx context.Context, name string, out io.Writer, progre
 		_, err := fmt.Fprintf(out, "No failure in %s.\n", summary)
 		return err
 	}
-	fmt.Fprintf(out, "%s\n%d failed of %s.\n", pkg.Report(found.Failures), len(found.Failures), summary)
+	for _, cause := range explain.Group(found.Failures) {
+		report, err := explain.Tell(ctx, pkg, cause, explain.Options{Shrink: explain.DefaultShrink})
+		if err != nil { // fresh seeds must not get lost, even to Ctrl-C
+			report = pkg.Report(cause[:1])
+		}
+		fmt.Fprintln(out, report)
+	}
+	fmt.Fprintf(out, "%d failed of %s.\n", len(found.Failures), summary)
 	return ErrFailed
 }
 

@@ -13,6 +13,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/raftlab/raftlab/internal/explain"
 	"github.com/raftlab/raftlab/sim"
 	"github.com/raftlab/raftlab/sim/runner"
 )
@@ -27,6 +28,8 @@ type Options struct {
 	// Thorough goes on after a catch, to count the runs that catch a bug and to
 	// see that the parts under its Passes pass.
 	Thorough bool
+	// Reports makes a failure's Details the report that a student gets, with its timeline.
+	Reports bool
 }
 
 // An Outcome is what the tests made of a patch.
@@ -106,7 +109,9 @@ func (s *Suite) Try(ctx context.Context, p *Patch, options Options) (*Trial, err
 	}
 
 	j := &judge{Trial: &Trial{Patch: p}, Options: options, pkg: r.Package(ctx, filepath.Join(r.Root(), lab.Dir), build)}
-	err = j.decide(ctx)
+	if err = j.decide(ctx); err == nil && options.Reports && j.Failure != nil {
+		j.Details, err = explain.Tell(ctx, j.pkg, explain.Cause{j.Failure}, explain.Options{Shrink: explain.DefaultShrink})
+	}
 	if broken, ok := errors.AsType[*runner.BuildError](err); ok {
 		return &Trial{Patch: p, Outcome: Broken, Details: j.pkg.Shorten(broken.Output)}, nil
 	}

@@ -29,6 +29,10 @@ type BuildOptions struct {
 	TrimPath bool
 	// Vet makes Build fail on the checks that go test runs before any test.
 	Vet bool
+	// CoverMode, if set, has the runs without the detector write their coverage to GOCOVERDIR.
+	CoverMode string
+	// Debug keeps what a debugger needs, and leaves the module's code unoptimized.
+	Debug bool
 	// Replace substitutes source files, as -overlay does.
 	Replace map[string]string
 }
@@ -57,6 +61,18 @@ func (r *Runner) Package(ctx context.Context, dir string, options BuildOptions) 
 	return p
 }
 
+// Root returns the directory of the package's module.
+func (p *Package) Root() string { return p.runner.Root() }
+
+// Dir returns the package's directory, from Root.
+func (p *Package) Dir() string {
+	dir, _ := filepath.Rel(p.Root(), p.dir) // a build fails if this does
+	return dir
+}
+
+// Cores returns how many runs proceed at once.
+func (p *Package) Cores() int { return p.runner.Cores() }
+
 // Build builds both binaries at once.
 func (p *Package) Build() error {
 	go p.binary[false]() //nolint:errcheck // the error is kept for the call below
@@ -83,12 +99,20 @@ func (p *Package) build(ctx context.Context, race bool) (binary string, err erro
 	// with them aliasing bugs, must be the same in all.
 	const sameCapacities = "-d=variablemakehash=qn"
 	flags := []string{
-		"-overlay=" + overlay, "-tags=raftlab_sim," + p.options.Tags, "-ldflags=-w",
+		"-overlay=" + overlay, "-tags=raftlab_sim," + p.options.Tags,
 		"-race=" + strconv.FormatBool(race), "-trimpath=" + strconv.FormatBool(p.options.TrimPath),
 		"-gcflags=all=" + sameCapacities,
 	}
 	if race || !p.options.Vet {
 		flags = append(flags, "-vet=off")
+	}
+	if p.options.Debug {
+		flags = append(flags, "-gcflags="+sim.Module+"...=-N -l "+sameCapacities)
+	} else {
+		flags = append(flags, "-ldflags=-w")
+	}
+	if p.options.CoverMode != "" && !race {
+		flags = append(flags, "-covermode="+p.options.CoverMode)
 	}
 	if p.options.GCFlags != "" {
 		flags = append(flags, "-gcflags="+p.options.GCFlags+" "+sameCapacities)

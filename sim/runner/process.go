@@ -29,6 +29,7 @@ const (
 	maxListingCPU = 5 * time.Second
 
 	defaultOutputKept = 64 << 10
+	maxTraceSize      = 64 << 20
 	maxResultSize     = 4 << 20
 )
 
@@ -148,9 +149,12 @@ func (p *Package) execute(ctx context.Context, spec Spec) (*endedProcess, error)
 	if err != nil {
 		return nil, err
 	}
-	records := make(chan []byte)
+	records, limit := make(chan []byte), int64(maxResultSize)
+	if spec.Tracing != nil {
+		limit += maxTraceSize
+	}
 	go func() {
-		read, _ := io.ReadAll(io.LimitReader(reader, maxResultSize)) // half a record is none
+		read, _ := io.ReadAll(io.LimitReader(reader, limit)) // half a record is none
 		_ = reader.Close()
 		records <- read
 	}()

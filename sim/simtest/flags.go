@@ -1,3 +1,5 @@
+//go:build !raftlab_sim
+
 package simtest
 
 import (
@@ -15,12 +17,14 @@ import (
 const replayOutputKept = 32 << 20
 
 var (
-	seedFlag  *uint64
-	seedsFlag int
-	keepFlag  string
+	seedFlag     *uint64
+	seedsFlag    int
+	keepFlag     string
+	timelineFlag bool
 )
 
 func init() {
+	flag.BoolVar(&timelineFlag, "timeline", false, "write the timeline of each scenario's first run, even if it passes")
 	flag.Func("seed", "replay seed `N` and show its print-outs; with -seeds, start from N", func(value string) error {
 		seed, err := strconv.ParseUint(value, 10, 64)
 		if err != nil {
@@ -40,6 +44,13 @@ func init() {
 		_, err := sim.ParseSelection(value)
 		return err
 	})
+}
+
+func checkFlags() error {
+	if keepFlag != "" && !replaying() {
+		return errors.New("-keep lists steps of one run, so it needs -seed and no -seeds: copy a failure's whole replay command")
+	}
+	return nil
 }
 
 func replaying() bool { return seedFlag != nil && seedsFlag <= 1 }
@@ -63,6 +74,7 @@ func failFast() bool { return flag.Lookup("test.failfast").Value.String() == "tr
 
 // ownBuildOptions returns the flags that go test built this binary with.
 func ownBuildOptions() (options runner.BuildOptions) {
+	options.CoverMode = testing.CoverMode()
 	info, ok := debug.ReadBuildInfo()
 	if !ok {
 		return options

@@ -1,3 +1,5 @@
+//go:build !raftlab_sim
+
 package simtest
 
 import (
@@ -8,6 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -17,8 +20,9 @@ import (
 // A testPackage is the package under test, shared by all of its tests.
 type testPackage struct {
 	*runner.Package
-	cores int
-	shown sync.Map // see showOnce
+	shown  sync.Map // see showOnce
+	causes sync.Map // the test that has explained each, by explain.Key
+	shrunk atomic.Int32
 }
 
 var ownPackage = sync.OnceValues(func() (*testPackage, error) {
@@ -35,10 +39,7 @@ var ownPackage = sync.OnceValues(func() (*testPackage, error) {
 	}
 	r.Announce = announce
 	go exitWithParent()
-	return &testPackage{
-		Package: r.Package(context.Background(), dir, ownBuildOptions()),
-		cores:   r.Cores(),
-	}, nil
+	return &testPackage{Package: r.Package(context.Background(), dir, ownBuildOptions())}, nil
 })
 
 // openSources makes go test's cached result depend on the module's source. The

@@ -19,8 +19,8 @@ import (
 
 type mutantsCommand struct {
 	mutants.Options
-	pattern        string
-	fresh, reports bool
+	pattern string
+	fresh   bool
 }
 
 func newMutantsCommand() *cobra.Command {
@@ -41,7 +41,7 @@ missed or misnamed, or if a legal variation fails.`,
 	flags.IntVar(&m.Plan.Seeds, "seeds", 0, "run `N` seeds of each scenario in place of its own number")
 	flags.BoolVar(&m.Race, "race", false, "use the race detector for every patch, not only those that ask for it")
 	flags.BoolVar(&m.Thorough, "thorough", false, "count all runs that catch a bug, and check the parts that it must pass")
-	flags.BoolVar(&m.reports, "reports", false, "print the report that a student would get for each bug")
+	flags.BoolVar(&m.Reports, "reports", false, "print the report that a student would get for each bug")
 	cmd.MarkFlagsMutuallyExclusive("fresh", "seed")
 	return cmd
 }
@@ -72,7 +72,7 @@ func (m *mutantsCommand) run(cmd *cobra.Command, labs []string) error {
 		if !trial.Outcome.OK() {
 			verdict = cli.ErrFailed
 		}
-		if !trial.Outcome.OK() || m.reports {
+		if !trial.Outcome.OK() || m.Reports {
 			text += "\n" + trial.Explain() + "\n"
 		}
 	}

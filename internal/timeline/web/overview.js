@@ -1,0 +1,36 @@
+// The whole run in true time, with its leaders and faults. A click goes there.
+
+import { seconds } from "timeline/words.js";
+import { h, svg } from "view/dom.js";
+import { termColor } from "view/theme.js";
+
+const maxFaultsDrawn = 1000;
+
+/** @param {import("timeline/viewer.js").Viewer} viewer */
+export function overview(viewer) {
+  const { run } = viewer;
+  const percent = (/** @type {number} */ at) => `${(100 * at) / Math.max(run.end.at, 1)}%`;
+  const reigns = [...run.standings].flatMap(([node, standings]) => standings.map(({ at, leads, term }, i) => {
+    const length = (standings[i + 1]?.at ?? run.end.at) - at;
+    return leads && svg("svg", { x: percent(at), width: percent(length), y: 6, height: 14 },
+      svg("rect", { width: "100%", height: "100%", style: `fill: ${termColor(term)}` }),
+      length > run.end.at / 16 && svg("text", { x: 3, y: 11 }, `★ ${node}, term ${term}`),
+      svg("title", {}, `${node} leads in term ${term}`));
+  }));
+  const faults = run.events.filter(({ kind }) => kind === "fault").slice(-maxFaultsDrawn).map(({ at, text }) =>
+    svg("text", { class: "fault", x: percent(at), y: 7 }, "▲", svg("title", {}, text)));
+  const cursor = svg("line", { class: "now", y1: 0, y2: 20 });
+  const clock = h("output", { id: "clock" });
+
+  /** @param {PointerEvent} pointer */
+  const seek = ({ buttons, clientX }) => {
+    const { left, width } = strip.getBoundingClientRect();
+    if (buttons === 1) viewer.select(run.find(({ at }) => at >= ((clientX - left) / width) * run.end.at));
+  };
+  const strip = svg("svg", { height: 20, onpointerdown: seek, onpointermove: seek, "aria-label": "The whole run" }, reigns, faults, cursor);
+  viewer.onChange(() => {
+    for (const end of ["x1", "x2"]) cursor.setAttribute(end, percent(viewer.selected.at));
+    clock.value = `${seconds(viewer.selected.at, 3)} of ${seconds(run.end.at, 3)}`;
+  });
+  return h("div", { id: "overview" }, clock, strip);
+}
