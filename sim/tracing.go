@@ -3,8 +3,6 @@ package sim
 import (
 	"fmt"
 	"os"
-	"path"
-	"runtime"
 	"slices"
 	"strings"
 	"syscall"
@@ -36,7 +34,7 @@ type tracing struct {
 	history  []trace.Operation
 	watched  []*watched
 	handling map[unsafe.Pointer]handling // by goroutine
-	places   map[uintptr]string          // see place
+	sites    sites
 	stop     debuggerStop
 }
 
@@ -53,7 +51,7 @@ type handling struct {
 }
 
 func startTracing(options TraceOptions) {
-	tracer = &tracing{TraceOptions: options, handling: map[unsafe.Pointer]handling{}, places: map[uintptr]string{}}
+	tracer = &tracing{TraceOptions: options, handling: map[unsafe.Pointer]handling{}, sites: sites{}}
 	kernel.Observe(tracer.printed, tracer.unlocking)
 }
 
@@ -66,7 +64,7 @@ func Trace(event trace.Event) {
 		return
 	}
 	// A design without locks shows its changes only now.
-	if event.Kind == trace.Send || event.Kind == trace.Apply || event.Kind == trace.Save {
+	if event.Kind == trace.Send || event.Kind == trace.Apply {
 		tracer.look(kernel.CurrentNode(), false)
 	}
 	tracer.add(event)
@@ -121,17 +119,21 @@ func (n *Node) Hide() {
 func (t *tracing) add(event trace.Event) {
 	event.At = Now()
 	if event.Node != "" && event.Node == nodeName(kernel.CurrentNode()) {
-		event.Where = t.where()
+		event.Where = t.sites.where()
 	}
 	number, turnedOver := t.recorder.Add(event)
 	if t.Debugged && number == t.StopAt && number > 0 {
 		t.stop.atEvent(event)
 	}
 	if turnedOver {
-		for _, w := range t.watched {
-			fields, log := w.Seen()
-			t.recorder.Add(trace.Event{Kind: trace.Recap, At: event.At, Node: w.node.name, Fields: fields, Log: log})
-		}
+		t.recap()
+	}
+}
+
+func (t *tracing) recap() {
+	for _, w := range t.watched {
+		fields, log := w.Seen()
+		t.recorder.Add(trace.Event{Kind: trace.Recap, At: Now(), Node: w.node.name, Fields: fields, Log: log})
 	}
 }
 
@@ -155,6 +157,9 @@ func (t *tracing) look(node int, boot bool) {
 }
 
 func (t *tracing) unlocking() {
+	if t.sites.inLibrary() {
+		return // its own lock, in the middle of the solution's critical section
+	}
 	t.look(kernel.CurrentNode(), false)
 	// A goroutine that has acted on a reply may go on to other work.
 	if t.handling[kernel.Self()].isReply {
@@ -169,38 +174,6 @@ func (t *tracing) printed(text string) {
 	}
 }
 
-// where returns the caller's innermost line of the solution, or "".
-func (t *tracing) where() string {
-	var stack [24]uintptr
-	for _, pc := range stack[:runtime.Callers(3, stack[:])] {
-		place, known := t.places[pc]
-		if !known {
-			if frames := solutionFrames([]uintptr{pc}); len(frames) > 0 && !isScaffolding(frames[0].File) {
-				place = fmt.Sprintf("%s:%d in %s", path.Base(frames[0].File), frames[0].Line, shortName(frames[0].Function))
-			}
-			t.places[pc] = place
-		}
-		if place != "" {
-			return place
-		}
-	}
-	return ""
-}
-
-// isScaffolding reports whether a file of a lab's only passes calls along.
-func isScaffolding(file string) bool {
-	return strings.HasSuffix(file, "_test.go") || path.Base(file) == "persister.go"
-}
-
-// shortName returns a function's name without its package and receiver.
-func shortName(function string) string {
-	if _, method, found := strings.Cut(function, ")."); found {
-		return method
-	}
-	_, name, _ := strings.Cut(path.Base(function), ".")
-	return name
-}
-
 // finish adds the trace to the result, and retells a failure's story from it.
 func (t *tracing) finish(result *Result, stuck bool) {
 	t.look(kernel.CurrentNode(), false)
@@ -210,12 +183,16 @@ func (t *tracing) finish(result *Result, stuck bool) {
 		t.stop.atEnd()
 		syscall.Exit(0) // nobody reads a result
 	}
+	t.recap()
 	recorded := t.recorder.Trace()
 	recorded.History = t.history
 	if result.Broke() {
 		result.Story = nil
 		for _, line := range recorded.Story(result.Message, stuck) {
 			result.Story = append(result.Story, Event(line))
+		}
+		if stuck {
+			result.Story = append(result.Story, waitingHandlers()...)
 		}
 	}
 	var err error

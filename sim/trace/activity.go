@@ -1,8 +1,10 @@
 package trace
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -11,8 +13,9 @@ import (
 )
 
 const (
-	activitySpan = 3 * time.Second
-	maxExchange  = 110
+	activitySpan  = 3 * time.Second
+	maxEssentials = 240
+	maxExchange   = 110
 )
 
 // calls counts one node's calls of one method.
@@ -21,13 +24,14 @@ type calls struct {
 	lastReply      map[string]*Event // by the peer that sent it
 }
 
-// activity says which calls each node made as the run ended, with its last exchange.
+// activity says how each server stood as the run ended, and which calls each node made.
 func (t *Trace) activity(sends map[int]*Event) (lines []Line) {
-	end, byCaller := t.Events[len(t.Events)-1], map[string]*calls{}
+	end := slices.IndexFunc(t.Events, func(event Event) bool { return event.Kind == End })
+	now, byCaller := t.Events[end].At, map[string]*calls{}
 	for i := range t.Events {
 		event := &t.Events[i]
 		sent := sends[event.Message]
-		if end.At-event.At > activitySpan || sent == nil {
+		if now-event.At > activitySpan || sent == nil {
 			continue
 		}
 		caller := event.Node + " called " + sent.method()
@@ -43,14 +47,17 @@ func (t *Trace) activity(sends map[int]*Event) (lines []Line) {
 		}
 	}
 	say := func(weight int, format string, args ...any) {
-		lines = append(lines, Line{At: end.At, Weight: weight, Text: fmt.Sprintf(format, args...)})
+		lines = append(lines, Line{At: now, Weight: weight, Text: fmt.Sprintf(format, args...)})
+	}
+	for _, recap := range t.Events[end+1:] {
+		say(Decisive, "%s has %s", recap.Node, recap.essentials())
 	}
 	if len(byCaller) == 0 {
-		say(decisive, "nobody made a call in the last %v", activitySpan)
+		say(Decisive, "nobody made a call in the last %v", activitySpan)
 	}
 	for _, caller := range slices.Sorted(maps.Keys(byCaller)) {
 		c := byCaller[caller]
-		say(decisive, "in the last %v %s %d times and got %d replies", activitySpan, caller, c.made, c.answered)
+		say(Decisive, "in the last %v %s %d times and got %d replies", activitySpan, caller, c.made, c.answered)
 		for _, peer := range slices.Sorted(maps.Keys(c.lastReply)) {
 			if reply := c.lastReply[peer]; sends[reply.Request] != nil {
 				say(central, "  last to %s: %s → %s", peer, sends[reply.Request].contents(), reply.contents())
@@ -58,6 +65,21 @@ func (t *Trace) activity(sends map[int]*Event) (lines []Line) {
 		}
 	}
 	return lines
+}
+
+// essentials shows those of a server's fields that sound as if progress depends on them.
+func (e *Event) essentials() string {
+	essential := regexp.MustCompile(`(?i)^([\w.]*\.)?\w*(term|votedfor|role|state|status|commit|applied|num)(index)?$|(next|match)index$`)
+	var words []string
+	if log := e.Log; log != nil && len(log.Entries) > 0 {
+		words = append(words, fmt.Sprintf("%s (the last of term %d)", span(log.First, log.Last()), log.Entries[len(log.Entries)-1].Term))
+	}
+	for _, field := range e.Fields {
+		if essential.MatchString(field.Path) && field.Value != "0" || strings.HasSuffix(field.Path, "otedFor") {
+			words = append(words, field.Path[strings.LastIndex(field.Path, ".")+1:]+" "+field.Value)
+		}
+	}
+	return inspect.Clip(cmp.Or(strings.Join(words, ", "), "nothing yet"), maxEssentials)
 }
 
 // contents shows a message's fields, without the elements of its lists.

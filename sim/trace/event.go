@@ -33,7 +33,7 @@ const (
 	Links Kind = "links" // Text lists all the cut ones, as "S0>S1 S2>S1"
 	Life  Kind = "life"  // Node is now Up, Down or Paused
 	Role  Kind = "role"  // Node reports Term, and that it is Leader or NotLeader
-	End   Kind = "end"   // the run's last event
+	End   Kind = "end"   // the run's last event, but for a Recap of each server
 )
 
 // The Text of Life and Role events.

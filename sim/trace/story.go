@@ -31,7 +31,7 @@ const (
 	related               // concerns the index or the term, on some other server
 	recent                // among the last things that happened
 	central               // concerns the index or the term, on a server that the evidence names
-	decisive              // commits or removes the entry in question
+	Decisive              // commits or removes the entry in question
 )
 
 // clues are the servers, indexes and terms that a failure's evidence names.
@@ -61,7 +61,7 @@ func (c clues) indexWithin(first, last int) bool {
 // Story picks the few events that best explain a failure with this message. If
 // the run was stuck, it ends with what each server was doing.
 func (t *Trace) Story(message string, stuck bool) (lines []Line) {
-	teller := storyteller{clues: readClues(message), sends: map[int]*Event{}, told: map[string]int{},
+	teller := storyteller{clues: readClues(message), stuck: stuck, sends: map[int]*Event{}, told: map[string]int{},
 		election: regexp.MustCompile(`(?i)(term|vote\w*|role|state|status) \S+→`)}
 	for i := range t.Events {
 		if event := &t.Events[i]; event.Kind == Send {
@@ -85,6 +85,7 @@ func (t *Trace) Story(message string, stuck bool) (lines []Line) {
 // A storyteller goes through a trace backwards.
 type storyteller struct {
 	clues
+	stuck    bool
 	election *regexp.Regexp
 	sends    map[int]*Event // by message
 	told     map[string]int // see few
@@ -125,19 +126,19 @@ func (s *storyteller) weighChange(event *Event) (weight int) {
 	}
 	if log := event.Log; log != nil {
 		first, last := removed(log)
-		raise(decisive, first <= last && s.indexWithin(first, last) && s.few(3, "removals"))
+		raise(Decisive, first <= last && s.indexWithin(first, last) && s.few(3, "removals"))
 		raise(bears, s.indexWithin(log.From, log.Last()) && s.few(2, "appends on "+event.Node))
 		raise(bears, s.indexWithin(log.WasFirst, log.First-1) && s.few(1, "snapshots on "+event.Node))
 		if s.indexWithin(log.WasCommit+1, log.Commit) && !event.Boot {
 			raise(bears, s.few(1, "commits on "+event.Node))
 			// Only a leader commits on a reply, or on no message at all.
-			raise(decisive, (event.Message == 0 || s.sends[event.Message] != nil && s.sends[event.Message].Request != 0) && s.few(2, "commits"))
+			raise(Decisive, (event.Message == 0 || s.sends[event.Message] != nil && s.sends[event.Message].Request != 0) && s.few(2, "commits"))
 		}
 	}
 	raise(bears, slices.Contains(s.terms, event.Term) && s.election.MatchString(event.Text) && s.few(3, "elections on "+event.Node))
 	raise(bears, event.Boot && event.At > 0 && s.few(1, "restarts of "+event.Node))
-	raise(central, named && s.few(1, "last on "+event.Node))
-	raise(recent, named && s.few(3, "latest on "+event.Node))
+	raise(central, named && !s.stuck && s.few(1, "last on "+event.Node))
+	raise(recent, named && s.few(2, "latest on "+event.Node))
 	return weight
 }
 
