@@ -20,6 +20,8 @@ type Clients[In, Out any] struct {
 	// Diagnose, if set, is told why the history is not linearizable, and may fail the
 	// run under a more telling name.
 	Diagnose func(report string)
+	// OnReturn, if set, sees each operation that returns.
+	OnReturn func(*Operation[In, Out])
 
 	cluster  *harness.Cluster
 	prefix   string
@@ -99,7 +101,7 @@ func (client *Client[In, Out]) run() {
 		op.Output, op.Done, client.open = output, true, nil
 		if known {
 			op.record(output)
-			cs.noteReturn()
+			cs.noteReturn(op)
 		}
 		client.changed.Notify()
 		cs.cluster.Changed()
@@ -108,8 +110,11 @@ func (client *Client[In, Out]) run() {
 
 // noteReturn checks the history often enough for a failure to come soon after its
 // cause, and seldom enough for all checks to cost a few times the last.
-func (cs *Clients[In, Out]) noteReturn() {
+func (cs *Clients[In, Out]) noteReturn(op *Operation[In, Out]) {
 	cs.cluster.Count("operations")
+	if cs.OnReturn != nil {
+		cs.OnReturn(op)
+	}
 	if cs.returned++; cs.returned >= cs.nextCheck {
 		cs.nextCheck = cs.returned + cs.returned/4
 		sim.Go(func() { cs.checkSoFar() })
@@ -234,4 +239,25 @@ func (client *Client[In, Out]) Deafen() {
 	for _, m := range client.clients.cluster.Servers {
 		m.Host.SetLink(client.Host, false)
 	}
+}
+
+// BeginUnheard begins an operation whose replies are lost, and returns once it has
+// taken effect. The client then reaches nobody until Reach or Heal.
+func (client *Client[In, Out]) BeginUnheard(input In, tookEffect func() bool) *Operation[In, Out] {
+	const patience = 3 * time.Second
+	client.Deafen()
+	op := client.Begin(input)
+	sim.Logf("%v begins", op)
+	// The first look comes before a retry is likely.
+	for pause := 8 * time.Millisecond; ; pause *= 2 {
+		if sim.Sleep(pause); tookEffect() {
+			break
+		}
+		if pause > patience/2 {
+			client.clients.cluster.NotReached()
+			break
+		}
+	}
+	client.Reach()
+	return op
 }

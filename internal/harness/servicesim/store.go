@@ -182,25 +182,10 @@ func (client *StoreClient) randomInputs() func(sim.Rand) models.StoreInput {
 // has taken effect. The client has heard nothing, and reaches nobody until Reach or
 // Heal lets it try again.
 func (client *StoreClient) LoseReply(write models.StoreInput) *StoreOperation {
-	const patience = 3 * time.Second
 	observer := client.store.Observer()
 	before := observer.Get(write.Key)
 	client.Warm(write.Key)
-	client.Deafen()
-	op := client.Begin(write)
-	sim.Logf("%v begins", op)
-	// The first look comes before a retry is likely.
-	for pause := 8 * time.Millisecond; ; pause *= 2 {
-		if sim.Sleep(pause); observer.Get(write.Key) != before {
-			break
-		}
-		if pause > patience/2 {
-			client.store.cluster.NotReached()
-			break
-		}
-	}
-	client.Reach()
-	return op
+	return client.BeginUnheard(write, func() bool { return observer.Get(write.Key) != before })
 }
 
 // ReadKeys reads each of the Keys.
