@@ -5,10 +5,11 @@
 // fields arrive.
 //
 // The bytes cross a [Transport]. In the tests that is the simulated network of
-// package simnet.
+// package simnet, and between real processes it is package tcp.
 package labrpc
 
 import (
+	"context"
 	"errors"
 	"fmt"
 
@@ -20,11 +21,21 @@ import (
 // back, or whose server is down.
 var ErrNoReply = errors.New("labrpc: no reply")
 
+// ErrNotSent is an ErrNoReply for a call that certainly did not reach its handler.
+var ErrNotSent = fmt.Errorf("%w, as the call was not sent", ErrNoReply)
+
 // A Transport carries calls to one server, where [Server.Dispatch] runs them.
 type Transport interface {
 	// RoundTrip blocks until it has the reply or gives up. It may keep request.
 	// Any error but ErrNoReply is a mistake in the program.
 	RoundTrip(method string, request []byte) (reply []byte, err error)
+}
+
+// A ContextTransport can give a call up, and so needs no goroutine to wait for it.
+type ContextTransport interface {
+	Transport
+	// RoundTripContext is RoundTrip, and fails with ErrNoReply once ctx ends.
+	RoundTripContext(ctx context.Context, method string, request []byte) (reply []byte, err error)
 }
 
 // A ClientEnd is the way to one server. It is safe for concurrent use.
@@ -46,22 +57,26 @@ func NewClientEnd(transport Transport) *ClientEnd { return &ClientEnd{transport}
 //
 // Call panics if there is no such handler or if a value cannot be encoded.
 func (e *ClientEnd) Call(svcMeth string, args, reply any) bool {
+	return e.CallContext(context.Background(), svcMeth, args, reply) == nil
+}
+
+// CallContext is Call, except that it gives up when ctx ends. Its error wraps
+// ErrNoReply, and [ErrNotSent] where the transport can tell.
+func (e *ClientEnd) CallContext(ctx context.Context, svcMeth string, args, reply any) error {
 	simrt.Yield() // on a real machine too, time passes before args is read
-	err := e.call(svcMeth, args, reply)
+	err := e.call(ctx, svcMeth, args, reply)
 	if err != nil && !errors.Is(err, ErrNoReply) {
 		panic(fmt.Sprintf("labrpc: calling %s: %v", svcMeth, err))
 	}
-	return err == nil
+	return err
 }
 
-func (e *ClientEnd) call(method string, args, reply any) error {
-	simrt.Enter()
-	defer simrt.Leave()
+func (e *ClientEnd) call(ctx context.Context, method string, args, reply any) error {
 	request, err := encode(args)
 	if err != nil {
 		return fmt.Errorf("encoding the arguments: %w", err)
 	}
-	response, err := e.transport.RoundTrip(method, request)
+	response, err := e.roundTripContext(ctx, method, request)
 	if err != nil {
 		return err
 	}
@@ -69,6 +84,36 @@ func (e *ClientEnd) call(method string, args, reply any) error {
 		return fmt.Errorf("decoding the reply: %w", err)
 	}
 	return nil
+}
+
+func (e *ClientEnd) roundTripContext(ctx context.Context, method string, request []byte) ([]byte, error) {
+	if transport, ok := e.transport.(ContextTransport); ok {
+		return transport.RoundTripContext(ctx, method, request)
+	}
+	if ctx.Done() == nil {
+		return e.roundTrip(method, request)
+	}
+	type outcome struct {
+		reply []byte
+		err   error
+	}
+	ended := make(chan outcome, 1)
+	go func() {
+		reply, err := e.roundTrip(method, request)
+		ended <- outcome{reply, err}
+	}()
+	select {
+	case o := <-ended:
+		return o.reply, o.err
+	case <-ctx.Done():
+		return nil, ErrNoReply
+	}
+}
+
+func (e *ClientEnd) roundTrip(method string, request []byte) ([]byte, error) {
+	simrt.Enter()
+	defer simrt.Leave()
+	return e.transport.RoundTrip(method, request)
 }
 
 // typicalMessage is room for most messages, so that encoding seldom grows a buffer.

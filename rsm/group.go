@@ -72,7 +72,8 @@ func NewGroup(servers []*labrpc.ClientEnd) *Group { return &Group{servers: serve
 
 // Try calls a handler whose reply is a Reply[R] on one server after another, each
 // at most once, until one says OK. It fails with ErrUnknownOutcome if some server
-// said so or did not answer, and otherwise with ErrNotLeader.
+// said so or may have got the call without answering,
+// and otherwise with ErrNotLeader.
 //
 //raftlab:todo TestClients Begin with the server that answered last, and follow hints. Give each call a new reply.
 //raftlab:stub var none R
@@ -83,11 +84,12 @@ func Try[R any](ctx context.Context, g *Group, method string, args any) (R, erro
 	failure := ErrNotLeader
 	for server := g.likely; tried.Len() < len(g.servers) && ctx.Err() == nil; server = g.likely {
 		var reply Reply[R]
-		answered := callContext(ctx, g.servers[server], method, args, &reply)
+		err := g.servers[server].CallContext(ctx, method, args, &reply)
+		answered := err == nil
 		if answered && reply.Status == OK {
 			return reply.Result, nil
 		}
-		if !answered || reply.Status != NotLeader {
+		if reply.Status != NotLeader && !errors.Is(err, labrpc.ErrNotSent) {
 			failure = ErrUnknownOutcome
 		}
 		tried |= raftapi.SetOf(server)
@@ -131,22 +133,5 @@ func Call[R any](ctx context.Context, g *Group, method string, args any) (R, err
 			}
 			return result, ctx.Err()
 		}
-	}
-}
-
-// callContext is Call, except that it gives up when ctx ends.
-func callContext[R any](ctx context.Context, server *labrpc.ClientEnd, method string, args any, reply *R) bool {
-	if ctx.Done() == nil {
-		return server.Call(method, args, reply)
-	}
-	var late R // the call may outlive this function
-	answered := make(chan bool, 1)
-	go func() { answered <- server.Call(method, args, &late) }()
-	select {
-	case ok := <-answered:
-		*reply = late
-		return ok
-	case <-ctx.Done():
-		return false
 	}
 }

@@ -1,0 +1,155 @@
+package tcp
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/raftlab/raftlab/labrpc"
+)
+
+const (
+	// redialInterval also paces callers that retry a dead server without a pause.
+	redialInterval = 50 * time.Millisecond
+	// dialPatience is how long calls wait for a connection. After that they fail at
+	// once while the attempt goes on, so that their callers can turn elsewhere.
+	dialPatience = 250 * time.Millisecond
+)
+
+var (
+	errTooManyCalls = fmt.Errorf("%d calls are under way already", MaxCalls)
+	errTooLarge     = fmt.Errorf("a call may have %d bytes of name and %d of arguments", maxMethod, MaxFrame)
+)
+
+// A Dialer says how to reach one server.
+type Dialer struct {
+	Address string
+	TLS     *tls.Config // nil for plain TCP
+	// Greeting is the first thing that the server gets.
+	Greeting []byte
+	// Check, if set, sees the server's greeting and may give the connection up.
+	Check func(greeting []byte) error
+	// Dialed, if set, is told how each of a Client's attempts to connect went.
+	Dialed func(error)
+}
+
+// Greet connects, returns the server's greeting and hangs up.
+func (d Dialer) Greet(ctx context.Context) ([]byte, error) {
+	socket, greeting, err := d.dial(ctx)
+	if err != nil {
+		return nil, err
+	}
+	_ = socket.Close()
+	return greeting, nil
+}
+
+func (d Dialer) dial(ctx context.Context) (socket net.Conn, greeting []byte, err error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, maxSilence, errSilent)
+	defer cancel()
+	if d.TLS == nil {
+		socket, err = new(net.Dialer).DialContext(ctx, "tcp", d.Address)
+	} else {
+		socket, err = (&tls.Dialer{Config: d.TLS}).DialContext(ctx, "tcp", d.Address)
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	keep := context.AfterFunc(ctx, func() { _ = socket.Close() })
+	greeting, err = d.greet(socket)
+	if !keep() {
+		err = context.Cause(ctx)
+	}
+	if err != nil {
+		_ = socket.Close()
+		return nil, nil, err
+	}
+	return socket, greeting, nil
+}
+
+func (d Dialer) greet(socket net.Conn) ([]byte, error) {
+	if err := writeOpening(socket, frame{kind: kindGreeting, body: d.Greeting}); err != nil {
+		return nil, err
+	}
+	greeting, err := ReadGreeting(socket)
+	if errors.Is(err, io.EOF) {
+		return nil, errors.New("it hung up without a greeting")
+	}
+	if err == nil && d.Check != nil {
+		err = d.Check(greeting)
+	}
+	return greeting, err
+}
+
+// A Client is a labrpc.ContextTransport to one server. It is safe for concurrent use.
+type Client struct {
+	ctx    context.Context
+	dialer Dialer
+	calls  atomic.Int32 // under way, those that wait for a connection included
+
+	mu       sync.Mutex
+	current  *session // the latest, which may have ended
+	dialedAt time.Time
+}
+
+// NewClient returns a client that connects when it is first called, and closes
+// for good when ctx ends.
+func NewClient(ctx context.Context, dialer Dialer) *Client {
+	return &Client{ctx: ctx, dialer: dialer}
+}
+
+// RoundTrip is RoundTripContext without a context.
+func (c *Client) RoundTrip(method string, request []byte) ([]byte, error) {
+	return c.RoundTripContext(context.Background(), method, request)
+}
+
+// RoundTripContext sends a request at most once. Its error always wraps
+// labrpc.ErrNoReply and the cause: nothing that another process does is a mistake
+// in this one.
+func (c *Client) RoundTripContext(ctx context.Context, method string, request []byte) ([]byte, error) {
+	if len(method) > maxMethod || len(request) > MaxFrame {
+		return nil, notSent(errTooLarge)
+	}
+	defer c.calls.Add(-1)
+	if c.calls.Add(1) > MaxCalls {
+		return nil, notSent(errTooManyCalls)
+	}
+	return c.session().call(ctx, method, request)
+}
+
+func notSent(cause error) error { return fmt.Errorf("%w: %w", labrpc.ErrNotSent, cause) }
+func noReply(cause error) error { return fmt.Errorf("%w: %w", labrpc.ErrNoReply, cause) }
+
+// session returns the present connection or attempt at one, and starts one if need be.
+func (c *Client) session() *session {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.current == nil || c.current.hasEnded() {
+		delay := time.Duration(0)
+		if c.current != nil {
+			delay = max(0, redialInterval-time.Since(c.dialedAt))
+		}
+		c.current, c.dialedAt = newSession(), time.Now().Add(delay)
+		go c.connect(c.current, delay)
+	}
+	return c.current
+}
+
+func (c *Client) connect(s *session, delay time.Duration) {
+	time.Sleep(delay)
+	defer time.AfterFunc(dialPatience, s.releaseCallers).Stop()
+	socket, _, err := c.dialer.dial(c.ctx)
+	if c.dialer.Dialed != nil && c.ctx.Err() == nil {
+		c.dialer.Dialed(err)
+	}
+	if err != nil {
+		s.end(err)
+		return
+	}
+	s.converse(newLink(c.ctx, socket))
+}

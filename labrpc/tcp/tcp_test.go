@@ -1,0 +1,220 @@
+package tcp
+
+import (
+	"bytes"
+	"context"
+	"crypto/x509"
+	"errors"
+	"io"
+	"net"
+	"strings"
+	"sync"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/raftlab/raftlab/labrpc"
+)
+
+const testMaxRequest = 1 << 20
+
+type Echo struct{ entered, release chan struct{} }
+
+func (*Echo) Say(text string, reply *string) { *reply = text }
+
+func (e *Echo) Block(_ string, _ *string) {
+	e.entered <- struct{}{}
+	<-e.release
+}
+
+func listen(t *testing.T) net.Listener {
+	t.Helper()
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = listener.Close() })
+	return listener
+}
+
+// serve starts a server that refuses the greeting "stranger", and gives "peer" privileges.
+func serve(t *testing.T) (*Server, *Echo, Dialer) {
+	echo := &Echo{make(chan struct{}, MaxCalls), make(chan struct{})}
+	t.Cleanup(func() { close(echo.release) })
+	server := &Server{Admit: func(greeting []byte, _ *x509.Certificate) (Grant, error) {
+		if string(greeting) == "stranger" {
+			return Grant{}, errors.New("no strangers")
+		}
+		return Grant{[]byte("welcome"), labrpc.NewServer(echo), testMaxRequest, string(greeting) == "peer"}, nil
+	}}
+	listener := listen(t)
+	go server.Serve(t.Context(), listener)
+	return server, echo, Dialer{Address: listener.Addr().String()}
+}
+
+// connect waits for the connection, which can take a busy machine more than dialPatience.
+func connect(t *testing.T, dialer Dialer) *Client {
+	client := NewClient(t.Context(), dialer)
+	for {
+		if _, err := client.RoundTrip("", nil); !errors.Is(err, labrpc.ErrNotSent) {
+			return client
+		}
+		time.Sleep(time.Millisecond)
+	}
+}
+
+func expectEcho(t *testing.T, client *Client, text string) {
+	t.Helper()
+	var reply string
+	if ok := labrpc.NewClientEnd(client).Call("Echo.Say", text, &reply); !ok || reply != text {
+		t.Errorf("got %.20q, %v, want %.20q", reply, ok, text)
+	}
+}
+
+func expectError(t *testing.T, err error, want string) {
+	t.Helper()
+	if err == nil || !strings.Contains(err.Error(), want) {
+		t.Errorf("got the error %v, want %q", err, want)
+	}
+}
+
+func TestCallsOvertakeABlockedOne(t *testing.T) {
+	_, echo, dialer := serve(t)
+	client := connect(t, dialer)
+	go labrpc.NewClientEnd(client).Call("Echo.Block", "", new(string))
+	<-echo.entered
+	var callers sync.WaitGroup
+	for i := range 200 {
+		callers.Go(func() { expectEcho(t, client, strings.Repeat(string(rune('a'+i%26)), i*i*3)) })
+	}
+	callers.Wait()
+}
+
+func TestCallsFailWithTheirConnectionAndTheNextReconnects(t *testing.T) {
+	_, echo, dialer := serve(t)
+	client := connect(t, dialer)
+	answered := make(chan bool)
+	go func() { answered <- labrpc.NewClientEnd(client).Call("Echo.Block", "", new(string)) }()
+	<-echo.entered
+	if _, err := client.RoundTrip("Echo.Say", make([]byte, testMaxRequest+1)); !errors.Is(err, labrpc.ErrNoReply) {
+		t.Errorf("a request past the limit got %v", err)
+	}
+	if <-answered {
+		t.Error("a call outlived its connection")
+	}
+	expectEcho(t, client, "again")
+}
+
+func TestErrorsSayWhetherTheCallWasSent(t *testing.T) {
+	_, echo, dialer := serve(t)
+	ctx, cancel := context.WithCancel(t.Context())
+	go func() { <-echo.entered; cancel() }()
+	err := labrpc.NewClientEnd(connect(t, dialer)).CallContext(ctx, "Echo.Block", "", new(string))
+	if !errors.Is(err, labrpc.ErrNoReply) || errors.Is(err, labrpc.ErrNotSent) {
+		t.Errorf("a call that was given up got %v", err)
+	}
+	mute := Dialer{Address: listen(t).Addr().String()}
+	if _, err := NewClient(t.Context(), mute).RoundTrip("Echo.Say", nil); !errors.Is(err, labrpc.ErrNotSent) {
+		t.Errorf("a call to a server that never greets got %v", err)
+	}
+}
+
+func TestRefusalsCarryTheirReason(t *testing.T) {
+	_, _, dialer := serve(t)
+	client := connect(t, dialer)
+	_, err := client.RoundTrip("Echo.Shout", nil)
+	expectError(t, err, "no such handler")
+	_, err = client.RoundTrip("Echo.Say", []byte("not labgob"))
+	expectError(t, err, "decoding the arguments")
+	expectEcho(t, client, "still there")
+
+	dialer.Check = func(greeting []byte) error { return errors.New("it said " + string(greeting)) }
+	_, err = dialer.Greet(t.Context())
+	expectError(t, err, "it said welcome")
+	dialer.Greeting = []byte("stranger")
+	_, err = dialer.Greet(t.Context())
+	expectError(t, err, "no strangers")
+}
+
+func TestForeignBytesCloseOnlyTheirConnection(t *testing.T) {
+	_, _, dialer := serve(t)
+	client := connect(t, dialer)
+	expectEcho(t, client, "before")
+	session := client.session()
+
+	var opening bytes.Buffer
+	_ = writeOpening(&opening, frame{kind: kindGreeting})
+	for _, junk := range []string{
+		"GET / HTTP/1.1\r\n\r\n",
+		"raftlab\x02",
+		preamble + strings.Repeat("\xff", headerSize),
+		opening.String() + strings.Repeat("\xff", headerSize),
+		opening.String() + strings.Repeat("\x00", headerSize),
+	} {
+		socket, err := net.Dial("tcp", dialer.Address)
+		if err != nil {
+			t.Fatal(err)
+		}
+		_, _ = io.WriteString(socket, junk)
+		// Pulses keep a connection open that the server has no quarrel with.
+		for err == nil {
+			if _, err = socket.Read(make([]byte, 1024)); err == nil {
+				_, _ = socket.Write((&frame{kind: kindPulse}).appendHeader(nil))
+			}
+		}
+		_ = socket.Close()
+	}
+	expectEcho(t, client, "after")
+	if client.session() != session {
+		t.Error("the good connection was closed too")
+	}
+}
+
+func TestLimitsOnCallsAndConnections(t *testing.T) {
+	server, echo, dialer := serve(t)
+	client := connect(t, dialer)
+	for range MaxCalls {
+		go labrpc.NewClientEnd(client).Call("Echo.Block", "", new(string))
+		<-echo.entered
+	}
+	_, err := client.RoundTrip("Echo.Say", nil)
+	expectError(t, err, "calls are under way")
+	_, err = client.session().call(t.Context(), "Echo.Say", nil) // as a client without manners would
+	expectError(t, err, "calls are under way")
+
+	server.admitted.Add(MaxConnections - 1)
+	_, err = dialer.Greet(t.Context())
+	expectError(t, err, "limit of 1024 connections")
+	dialer.Greeting = []byte("peer")
+	expectEcho(t, connect(t, dialer), "a peer gets in")
+}
+
+// pipeSession returns a session in a synctest bubble, and the other end of its socket.
+func pipeSession(ctx context.Context) (*session, net.Conn) {
+	near, far := net.Pipe()
+	s := newSession()
+	go s.converse(newLink(ctx, near))
+	return s, far
+}
+
+func TestSilenceEndsAConnection(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s, _ := pipeSession(t.Context())
+		start := time.Now()
+		if _, err := s.call(t.Context(), "Echo.Say", nil); !errors.Is(err, errSilent) || time.Since(start) != maxSilence {
+			t.Errorf("got %v after %v", err, time.Since(start))
+		}
+	})
+}
+
+func TestACallTimesOutOnALiveConnection(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s, far := pipeSession(t.Context())
+		go newLink(t.Context(), far).receive(MaxFrame, func(frame) error { return nil }) //nolint:errcheck // it ends with the test
+		start := time.Now()
+		_, err := s.call(t.Context(), "Echo.Say", nil)
+		if !errors.Is(err, errTimedOut) || time.Since(start) != callTimeout+pulse || s.hasEnded() {
+			t.Errorf("got %v after %v; connection ended: %v", err, time.Since(start), s.hasEnded())
+		}
+	})
+}
