@@ -47,6 +47,14 @@ func (p *Persister) Append(data []byte) { p.disk.Append(data) }
 // nothing if that is already so.
 func (p *Persister) Sync() { p.disk.Sync() }
 
+// PrepareSnapshot makes a later Save of the same snapshot quick, and changes
+// nothing. It matters only on a real disk: call it without holding your lock.
+func (p *Persister) PrepareSnapshot(snapshot []byte) {
+	if disk, ok := p.disk.(storage.Preparer); ok {
+		disk.PrepareSnapshot(snapshot)
+	}
+}
+
 // SetOptions is for whoever starts the server, before it calls Make.
 func (p *Persister) SetOptions(options raftapi.Options) { p.options = options }
 

@@ -8,9 +8,11 @@ import (
 	"github.com/raftlab/raftlab/raftapi"
 )
 
-// snapshotResendInterval gives a snapshot, which may be large, time to arrive
-// before a refused heartbeat is taken to mean that it was lost.
-const snapshotResendInterval = 3 * heartbeatInterval
+// snapshotTravelTime is how long a snapshot may take to arrive, at 10 MB a second.
+// Only then is a refused heartbeat taken to mean that it was lost.
+func snapshotTravelTime(snapshot []byte) time.Duration {
+	return 3*heartbeatInterval + time.Duration(len(snapshot))*time.Second/10e6
+}
 
 // InstallSnapshotArgs carries a whole snapshot (Figure 13, without chunks).
 type InstallSnapshotArgs struct {
@@ -33,6 +35,10 @@ type InstallSnapshotReply struct {
 //raftlab:todo TestSnapshots Drop the log up to index, and save the rest together with the snapshot.
 //raftlab:todo TestSnapshots Add InstallSnapshot (Figure 13) for followers that need dropped entries.
 func (rf *Raft) Snapshot(index int, snapshot []byte) {
+	// Under mu, copying and writing a large snapshot would hold up the heartbeats.
+	snapshot = bytes.Clone(snapshot)
+	rf.persister.PrepareSnapshot(snapshot)
+
 	rf.mu.Lock()
 	defer rf.mu.Unlock()
 	if index > rf.lastApplied {
@@ -43,14 +49,14 @@ func (rf *Raft) Snapshot(index int, snapshot []byte) {
 	}
 	config, _ := rf.log.configAt(index) // extension: a later one may yet be overwritten
 	rf.log.compact(index, rf.log.term(index), config)
-	rf.snapshot = bytes.Clone(snapshot)
+	rf.snapshot = snapshot
 	rf.checkpoint()
 }
 
 // sendSnapshot is for a follower that needs entries which the leader has dropped.
 func (rf *Raft) sendSnapshot(peer int) {
 	p := rf.progress[peer]
-	if time.Since(p.snapshotSentAt) < snapshotResendInterval {
+	if time.Since(p.snapshotSentAt) < snapshotTravelTime(rf.snapshot) {
 		return
 	}
 	p.snapshotSentAt = time.Now()

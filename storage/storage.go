@@ -1,5 +1,5 @@
 // Package storage is the seam between a Raft's Persister and what holds its
-// bytes: a simulated disk in the tests.
+// bytes: a simulated disk in the tests, and package filedisk on a real server.
 package storage
 
 // A Disk keeps one server's Raft state and snapshot across crashes. It is safe
@@ -18,4 +18,11 @@ type Disk interface {
 	ReadSnapshot() []byte
 	StateSize() int
 	SnapshotSize() int
+}
+
+// A Preparer is a Disk on which a large snapshot takes long to write.
+type Preparer interface {
+	// PrepareSnapshot does the slow part of a later Save with the same snapshot.
+	// It changes nothing that can be read, even after a crash.
+	PrepareSnapshot(snapshot []byte)
 }
