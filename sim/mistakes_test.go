@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/raftlab/raftlab/internal/explain"
 	"github.com/raftlab/raftlab/sim"
 	"github.com/raftlab/raftlab/sim/runner"
 )
@@ -30,7 +31,11 @@ func TestAMistakeFailsItsRunAndIsLocated(t *testing.T) {
 			t.Parallel()
 			for _, spec := range []runner.Spec{probe("TestMistakes", test.probe), withRace(probe("TestMistakes", test.probe))} {
 				result := run(t, probes, spec)
-				report := probes.Report([]*runner.Run{result})
+				explanation, err := explain.Explain(t.Context(), probes, explain.Cause{result}, explain.Options{})
+				if err != nil {
+					t.Fatal(err)
+				}
+				report := explanation.Report("")
 				if result.Verdict != test.verdict || result.Property != test.property || !strings.Contains(report, test.says) {
 					t.Errorf("race %v: got %s, want %s for %s, saying %q:\n%s", spec.Race, result.Verdict, test.verdict, test.property, test.says, report)
 				}
