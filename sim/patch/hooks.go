@@ -12,7 +12,7 @@ type hook struct {
 
 // hooks is everything that the simulator changes in Go. The functions that it
 // calls are in _runtime.
-var hooks = slices.Concat(scheduling, preemption, clocks, randomness, raceDetection, observation, endings, branches)
+var hooks = slices.Concat(scheduling, preemption, clocks, randomness, raceDetection, observation, endings, branches, memory)
 
 const callerPC = "sys.GetCallerPC()"
 
@@ -142,6 +142,12 @@ var endings = []hook{
 // A hunt steers by the counters that the compiler adds for Go's fuzzer.
 var branches = []hook{
 	replace("internal/fuzz/counters_supported.go", "// coverage of a test execution.", "//go:linkname coverage"),
+}
+
+// A run is short: a third of its time would go to fresh pages and to growing stacks.
+var memory = []hook{
+	replace("runtime/proc.go", "newg = malg(stackMin)", "newg = malg(int32(startingStackSize - stackSystem))"),
+	after("runtime/mem.go", "\tsysMapOS(v, n, vmaName)", "; if n >= pallocChunkBytes { sysHugePage(v, n) }"),
 }
 
 func replace(file, old, new string) hook { return hook{[]string{file}, old, new} }

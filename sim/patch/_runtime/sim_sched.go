@@ -71,6 +71,8 @@ func simStart() {
 	}
 	// Starting a worker later would block on a channel and so pass the turn.
 	gcBgMarkStartWorkers()
+	// Each call gets a new goroutine, which would outgrow Go's first stack twice.
+	startingStackSize, debug.adaptivestackstart = 8<<10, 0
 	sim.seed, sim.choices, sim.now = seed, simStream(seed), 1
 	sim.gosched = simGosched
 	simRaceStart()
