@@ -318,8 +318,8 @@ func transferAndChange() {
 
 // Every server names the leader of its term, and nobody while that term has none.
 func leaderHints() {
-	raftsim.Require[raftapi.LeaderHinter](solution)
 	c := newStableCluster(3)
+	raftsim.Require[raftapi.LeaderHinter](solution)
 	for range 2 {
 		roles := c.AtRest()
 		for _, s := range c.Servers {

@@ -281,8 +281,8 @@ func leaseOfRestartedVoter() {
 
 // A solution that gives up loyalty for PlainElections has to give up leases too.
 func leaseWithoutLoyalty() {
-	raftsim.Require[raftapi.LeaseReader](solution)
 	c := newReadingCluster(raftsim.ReadIndex, raftsim.Options{Servers: 3})
+	raftsim.Require[raftapi.LeaseReader](solution)
 	for range 3 {
 		roles := c.AtRest()
 		leader, rival, voter := roles.Leader, roles.Followers[0], roles.Followers[1]

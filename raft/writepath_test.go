@@ -83,6 +83,7 @@ func manyWriters() {
 		"%d writers get %.1f times the throughput of one; the budget is at least %d.", writers, gain, leastGain)
 
 	syncs, calls := many.Disk.Flushes/len(c.Servers), many.Calls/len(roles.Followers)
+	sim.Count("writes-a-sync", many.Writes/max(syncs, 1))
 	c.Expect(syncs <= many.Writes/leastBatch, "Sync Budget",
 		"%d writes by %d writers took %d syncs on each server; the budget is %d.", many.Writes, writers, syncs, many.Writes/leastBatch)
 	c.Expect(calls <= many.Writes/leastBatch, "Call Budget",
