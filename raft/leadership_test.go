@@ -62,12 +62,12 @@ func oneLinkDown() {
 	roles := c.AtRest()
 	leader, rival := roles.Leader, roles.Followers[0]
 	term := c.Term(leader)
-	switch sim.Seed() % 3 {
-	case 0:
+	switch inTurn("deaf", "no calls", "mute") {
+	case "mute":
 		c.Cut(rival, leader)
-	case 1:
+	case "deaf":
 		c.Cut(leader, rival)
-	case 2:
+	case "no calls":
 		c.HoldRequests(leader, rival)
 	}
 	c.ExpectUndisturbed(leader, "it and one follower are a majority")
@@ -106,9 +106,7 @@ func latePreVote() {
 	prompt, late := c.HoldMessages(order[1], candidate), c.HoldMessages(order[2], candidate)
 	answered := c.GiveFloor(candidate, order[1:], raftsim.AFewElections, func() bool { return prompt.Held() > 0 && late.Held() > 0 })
 	c.Release(prompt)
-	if !answered || !c.Wait(time.Second, func() bool { return c.Term(candidate) > 0 }) {
-		c.NotReached()
-	}
+	c.Reach(answered && c.Wait(time.Second, func() bool { return c.Term(candidate) > 0 }))
 	c.Release(late)
 	sim.Sleep(100 * time.Millisecond)
 	c.Heal()
@@ -132,10 +130,8 @@ func preVoteOvertaken() {
 	c.SlowTimers()
 	c.Commit()
 	c.Release(grant)
-	if answered && c.Leads(leader) && c.Term(leader) == term {
+	if c.Reach(answered && c.Leads(leader) && c.Term(leader) == term) {
 		c.ExpectUndisturbed(leader, "both followers have heard from it since the trial round")
-	} else {
-		c.NotReached()
 	}
 }
 
@@ -158,11 +154,9 @@ func strandCandidate(c *raftsim.Cluster, leader, candidate, voter raftsim.Server
 func lateCandidate() {
 	c := newStableCluster(3)
 	roles := c.AtRest()
-	if request, ok := strandCandidate(c, roles.Leader, roles.Followers[0], roles.Followers[1]); ok {
+	if request, ok := strandCandidate(c, roles.Leader, roles.Followers[0], roles.Followers[1]); c.Reach(ok) {
 		c.Release(request)
 		c.ExpectUndisturbed(roles.Leader, "its follower hears it, and should ignore a candidate, term and all")
-	} else {
-		c.NotReached()
 	}
 	c.Calm()
 	c.Commit()
@@ -173,9 +167,8 @@ func lateCandidate() {
 func longerLogLowerTerm() {
 	c := newStableCluster(3)
 	roles := c.AtRest()
-	if _, ok := strandCandidate(c, roles.Leader, roles.Followers[0], roles.Followers[1]); !ok {
-		c.NotReached()
-	}
+	_, stranded := strandCandidate(c, roles.Leader, roles.Followers[0], roles.Followers[1])
+	c.Reach(stranded)
 	c.Only(roles.Followers...)
 	c.Commit(roles.Followers...)
 }
@@ -187,14 +180,14 @@ func leaderWithoutMajority() {
 	roles := c.AtRest()
 	leader, rest := roles.Leader, roles.Followers[:3]
 	c.Crash(roles.Followers[3])
-	switch sim.Seed() % 3 {
-	case 0:
+	switch inTurn("one follower", "deaf", "alone") {
+	case "alone":
 		c.Isolate(leader)
-	case 1:
+	case "deaf":
 		for _, s := range rest {
 			c.Cut(s, leader)
 		}
-	case 2:
+	case "one follower":
 		c.Partition(with(leader, rest[0]), rest)
 	}
 	c.ExpectStepDown(leader)
@@ -219,7 +212,7 @@ func leaderWithOnlyLearners() {
 // Leadership goes where it is sent, under load, and stays there. That holds for a
 // server that has only just handed it over, too.
 func handOver() {
-	c := newStableCluster(3 + 2*int(sim.Seed()%2))
+	c := newStableCluster(inTurn(5, 3))
 	for range 4 {
 		roles := c.AtRest()
 		c.SubmitMany(roles.Leader, 5)

@@ -61,7 +61,7 @@ func with(first raftsim.Server, others ...raftsim.Server) harness.Group {
 // Several servers come and go in one change, under load, and the new voters can
 // then do without the others.
 func addRemoveReplace() {
-	c := newChangingClusterWith(raftsim.Options{Servers: 7, Founders: 3, SnapshotEvery: int(sim.Seed()%2) * snapshotEvery})
+	c := newChangingClusterWith(raftsim.Options{Servers: 7, Founders: 3, SnapshotEvery: inTurn(0, snapshotEvery)})
 	c.CommitMany(2*snapshotEvery, c.Voters()...)
 	s := c.Servers
 	for _, voters := range []harness.Group{s[:5], s[1:4], s[4:], s[:4]} {
@@ -133,7 +133,7 @@ func learnersHoldNothingUp() {
 	c := newChangingClusterWith(raftsim.Options{Servers: 5, Founders: 3, CommandSize: size})
 	roles := c.AtRest()
 	spares, founders := roles.Spares, c.Voters()
-	if sim.Seed()%2 == 0 {
+	if inTurn("down", "starved") == "starved" {
 		c.Fault("no command reaches %s", harness.Names(spares))
 		c.Net.Drop(func(m *simnet.Message) bool {
 			return m.Size() >= size/2 && (m.To == spares[0].Host || m.To == spares[1].Host)
@@ -177,8 +177,7 @@ func onlyVotersCampaign() {
 	roles := c.AtRest()
 	c.BeginChange(roles.Leader, c.Servers...)
 	learns := func() bool { return c.ConfigOf(learner).Learners().Has(learner.ID) }
-	if !c.Wait(time.Second, learns) {
-		c.NotReached()
+	if !c.Reach(c.Wait(time.Second, learns)) {
 		return
 	}
 	c.Crash(roles.Leader)
@@ -194,14 +193,12 @@ func jointNeedsBoth() {
 	roles := c.AtRest()
 	sides := []harness.Group{c.Voters(), with(roles.Leader, roles.Spares...)}
 	leader := c.ChangeUntil(raftsim.Joint, sides[1]...)
-	joint, side := c.ConfigOf(leader), sides[sim.Seed()%2]
+	joint, side := c.ConfigOf(leader), inTurn(sides...)
 	const why = "it reaches a majority of only one of the joint sets"
 	c.Only(side...)
 	c.ExpectNoCommit(leader, why)
 
-	if slices.ContainsFunc(side, func(s raftsim.Server) bool { return c.ConfigOf(s) != joint }) {
-		c.NotReached()
-	} else {
+	if c.Reach(!slices.ContainsFunc(side, func(s raftsim.Server) bool { return c.ConfigOf(s) != joint })) {
 		c.Restart(side...)
 		c.ExpectConfig(side, joint, "it went by that before it restarted")
 		c.ExpectNoElection(side, why)
@@ -218,11 +215,9 @@ func inheritedJointStep() {
 	leader := c.ChangeUntil(raftsim.Joint, voters...)
 	sim.Sleep(20 * time.Millisecond) // for a design that saves in the background
 	c.Restart(leader)
-	if c.Elect(leader, roles.Followers[0], roles.Spares[0]) && c.ConfigOf(leader).Learners() == 0 {
+	if c.Reach(c.Elect(leader, roles.Followers[0], roles.Spares[0]) && c.ConfigOf(leader).Learners() == 0) {
 		c.Only(voters...)
 		c.ExpectNoCommit(leader, "no other old voter has the joint step")
-	} else {
-		c.NotReached()
 	}
 	c.Heal()
 	c.Settle()
@@ -241,7 +236,7 @@ func changeOutlivesLeader() {
 				c.Wait(time.Second, func() bool { return c.ConfigOf(roles.Followers[0]) == c.ConfigOf(leader) })
 			}
 			c.Partition()
-			if sim.Seed()%2 == 0 {
+			if inTurn("the leader", "all") == "all" {
 				c.Restart(c.Servers...)
 			} else {
 				c.Crash(leader)
@@ -265,15 +260,14 @@ func overwrittenChange() {
 	c.Isolate(old)
 	c.BeginChange(old, old, kept)
 	c.CommitMany(3, kept, dropped)
-	switch sim.Seed() % 3 {
-	case 1:
+	switch inTurn("own snapshot", "leader's snapshot", "no snapshot") {
+	case "own snapshot":
 		step, _ := c.AskConfig(old)
 		c.SnapshotNow(old)
 		after, _ := c.AskConfig(old)
 		c.Expect(after == step, "Latest Configuration", "%v went by %q, took a snapshot below that entry, and goes by %q.", old, step, after)
-	case 2:
-		c.SnapshotNow(kept)
-		c.SnapshotNow(dropped)
+	case "leader's snapshot":
+		c.SnapshotNow(kept, dropped)
 	}
 
 	c.Only(old, kept)
@@ -322,9 +316,7 @@ func snapshotBelowChange() {
 	rest := c.Except(leader, laggard)
 	c.Partition(with(leader, laggard), rest)
 	c.BeginChange(leader, c.Except(rest[0])...)
-	if !c.Wait(time.Second, func() bool { return c.Applied(laggard) >= snapshotEvery }) {
-		c.NotReached()
-	}
+	c.Reach(c.Wait(time.Second, func() bool { return c.Applied(laggard) >= snapshotEvery }))
 	c.Commit(rest...)
 	c.Heal()
 	c.Commit()
@@ -384,7 +376,7 @@ func removedServersAreHarmless() {
 // A server has missed a change, and is then needed for a majority. It does not know
 // that it votes, or has never heard of the candidate.
 func unawareVoter() {
-	c := newChangingCluster(2+int(sim.Seed()%2), 1)
+	c := newChangingCluster(inTurn(3, 2), 1)
 	roles := c.AtRest()
 	leader, spare := roles.Leader, roles.Spares[0]
 	pair := with(spare, roles.Followers[0])
@@ -425,7 +417,7 @@ func wipedServerReturns() {
 
 // Changes are cut short at random steps, by splits and restarts.
 func improvisedChanges() {
-	c := newChangingClusterWith(raftsim.Options{Servers: 5, Founders: 3, SnapshotEvery: int(sim.Seed()%2) * 2})
+	c := newChangingClusterWith(raftsim.Options{Servers: 5, Founders: 3, SnapshotEvery: inTurn(0, 2)})
 	c.ImproviseChanges(8)
 	c.Calm()
 	c.Settle()

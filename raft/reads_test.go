@@ -80,7 +80,7 @@ func overtakeUnawares(c *raftsim.Cluster, method raftsim.ReadMethod, old raftsim
 // Reads see every write and leave the log alone, on one server or three. A new
 // leader answers without waiting for a command.
 func readsAddNoEntries() {
-	c := newReadingCluster(raftsim.ReadIndex, raftsim.Options{Servers: 1 + 2*int(sim.Seed()%2)})
+	c := newReadingCluster(raftsim.ReadIndex, raftsim.Options{Servers: inTurn(3, 1)})
 	c.MustRead(raftsim.ReadIndex)
 	before := c.Commit()
 	const reads = 20
@@ -120,14 +120,12 @@ func deposedLeader(method raftsim.ReadMethod) {
 	replies := c.HoldMessages(roles.Followers[0], old)
 	c.Cut(roles.Followers[1], old)
 	c.Read(old, raftsim.ReadIndex) // a round is under way, which a later read must not join
-	if !c.Keep(replies, time.Second) {
-		c.NotReached()
-	}
+	c.Reach(c.Keep(replies, time.Second))
 	c.Isolate(old)
 	overtakeUnawares(c, method, old, roles.Followers...)
 
 	c.Release(replies)
-	if sim.Seed()%2 == 0 {
+	if inTurn("after", "before") == "before" {
 		sim.Sleep(5 * time.Millisecond)
 	}
 	c.TryRead(old, method)
@@ -144,15 +142,13 @@ func newLeader(method raftsim.ReadMethod) {
 		next, behind := roles.Followers[0], roles.Followers[1]
 		c.Isolate(behind)
 		c.Overtake(roles.Leader, next)
-		if c.Elect(next, behind) {
+		if c.Reach(c.Elect(next, behind)) {
 			c.Only(next, behind)
 			for range 10 {
 				c.Read(next, method)
 				sim.Sleep(simnet.Reliable.MaxLatency / 2)
 			}
 			c.TryRead(next, method)
-		} else {
-			c.NotReached()
 		}
 		c.Heal()
 	}
@@ -184,7 +180,7 @@ func readDuringChange(method raftsim.ReadMethod) {
 	c := newReadingCluster(method, raftsim.Options{Servers: 6, Founders: 3})
 	roles := c.AtRest()
 	voters := with(roles.Leader, roles.Spares...)
-	old := c.ChangeUntil([]raftsim.Step{raftsim.Learning, raftsim.Joint}[sim.Seed()%2], voters...)
+	old := c.ChangeUntil(inTurn(raftsim.Learning, raftsim.Joint), voters...)
 	c.Partition(voters, roles.Followers)
 	if method == raftsim.LeaseRead {
 		c.Overtake(roles.Followers...) // with its timers, as heartbeats are what renews a lease
@@ -199,7 +195,7 @@ func readDuringChange(method raftsim.ReadMethod) {
 // Reads and writes keep coming under every kind of fault.
 func readStorm(method raftsim.ReadMethod) {
 	const span = 12 * time.Second
-	c := newReadingCluster(method, raftsim.Options{Servers: randomSize(), SnapshotEvery: int(sim.Seed()%2) * snapshotEvery})
+	c := newReadingCluster(method, raftsim.Options{Servers: randomSize(), SnapshotEvery: inTurn(0, snapshotEvery)})
 	c.StartStorm(harness.AllFaults, harness.Partitions|harness.Pauses|harness.Drift)
 	c.ReadAtRandom(150, span, method)
 	c.Load(100, span)
@@ -267,9 +263,7 @@ func leaseOfRestartedVoter() {
 		c.Partition(with(voter, leader), with(voter, rival))
 		sim.Sleep(5 * time.Millisecond) // for the rival's last replies
 		request := c.HoldRequests(rival, voter)
-		if !c.Keep(request, raftsim.AFewElections) {
-			c.NotReached()
-		}
+		c.Reach(c.Keep(request, raftsim.AFewElections))
 		c.Only(rival, voter)
 		c.Restart(voter)
 		c.Release(request)
@@ -310,9 +304,7 @@ func leaseAndHandOver() {
 		term := c.Term(old)
 		c.MustRead(raftsim.LeaseRead)
 		c.BeginTransfer(old, target)
-		if !c.Wait(time.Second, func() bool { return c.Term(target) > term }) {
-			c.NotReached()
-		}
+		c.Reach(c.Wait(time.Second, func() bool { return c.Term(target) > term }))
 		c.Isolate(old)
 		c.Overtake(roles.Followers...)
 		c.TryRead(old, raftsim.LeaseRead)
@@ -351,7 +343,7 @@ func everything() {
 	raftsim.Require[raftapi.Reader](solution)
 	random := sim.NewRand("options")
 	options := raftsim.Options{
-		Servers:       sim.Size(1, 1+int(sim.Seed()+3)%7),
+		Servers:       sim.Size(1, inTurn(5, 3, 7, 1, 4, 2, 6)),
 		SnapshotEvery: sim.Pick(random, 0, 1, 3, snapshotEvery),
 		SyncTime:      sim.Pick(random, 0, 0, 100*time.Microsecond, time.Millisecond),
 		StableLeader:  true,
@@ -372,7 +364,7 @@ func everything() {
 		c.ChangeAtRandom(sim.Pick(random, 4, 25), span)
 	}
 	if raftsim.Offers[raftapi.Transferrer](solution) {
-		c.TransferAtRandom(sim.Pick(random, 2, 10), span)
+		c.TransferAtRandom(sim.Pick(random, 4, 20), span)
 	}
 	c.ReadAtRandom(90, span, methods...)
 	c.Load(90, span)

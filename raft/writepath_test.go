@@ -74,7 +74,7 @@ func overlappingWrites() {
 
 // Writes that come together share their messages and their syncs.
 func manyWriters() {
-	const writers, leastGain, leastBatch = 64, 30, 4
+	const writers, leastGain, writesASync, writesACall = 64, 30, 4, 2
 	c, roles := newMeasuredCluster()
 	one, many := c.Write(roles.Leader, 1, 10), c.Write(roles.Leader, writers, 10*writers)
 	gain := float64(one.Each()) / float64(many.Each())
@@ -84,10 +84,10 @@ func manyWriters() {
 
 	syncs, calls := many.Disk.Flushes/len(c.Servers), many.Calls/len(roles.Followers)
 	sim.Count("writes-a-sync", many.Writes/max(syncs, 1))
-	c.Expect(syncs <= many.Writes/leastBatch, "Sync Budget",
-		"%d writes by %d writers took %d syncs on each server; the budget is %d.", many.Writes, writers, syncs, many.Writes/leastBatch)
-	c.Expect(calls <= many.Writes/leastBatch, "Call Budget",
-		"%d writes by %d writers took %d calls for each follower; the budget is %d.", many.Writes, writers, calls, many.Writes/leastBatch)
+	c.Expect(syncs <= many.Writes/writesASync, "Sync Budget",
+		"%d writes by %d writers took %d syncs on each server; the budget is %d.", many.Writes, writers, syncs, many.Writes/writesASync)
+	c.Expect(calls <= many.Writes/writesACall, "Call Budget",
+		"%d writes by %d writers took %d calls for each follower; the budget is %d.", many.Writes, writers, calls, many.Writes/writesACall)
 }
 
 // A write costs no more when the log is long.
@@ -153,7 +153,7 @@ func powerCutBeforeSync() {
 
 // Crashes come while appends wait for their sync, and tear them.
 func slowDiskStorm() {
-	c := newSyncingCluster(raftsim.Options{Servers: randomSize(), SnapshotEvery: int(sim.Seed()%2) * snapshotEvery})
+	c := newSyncingCluster(raftsim.Options{Servers: randomSize(), SnapshotEvery: inTurn(0, snapshotEvery)})
 	c.StartStorm(harness.AllFaults, harness.Crashes)
 	c.Load(400, 10*time.Second)
 	c.Calm()

@@ -19,7 +19,11 @@ func (c *Cluster) Partition(groups ...Group) {
 	for i, group := range groups {
 		names[i] = "{" + Names(group) + "}"
 	}
-	c.Fault("partition %s; any other server is alone", strings.Join(names, " "))
+	if len(groups) == 0 {
+		c.Fault("every server is alone")
+	} else {
+		c.Fault("partition %s; any other server is alone", strings.Join(names, " "))
+	}
 	c.partition(groups...)
 }
 

@@ -11,7 +11,7 @@ import (
 )
 
 // AFewElections is long enough for two of the longest election timeouts.
-const AFewElections = 5 * time.Second
+const AFewElections = 2 * longestTimeout
 
 // Roles are the parts that the servers play in a cluster at rest.
 type Roles struct {
@@ -70,11 +70,12 @@ func (c *Cluster) HandOver(leader, target Server) {
 		leader, target, term, next, c.Term(next))
 }
 
-// TransferAtRandom has whoever leads asked to hand over to a random server, about n
+// TransferAtRandom has whoever leads asked to hand over to a random member, about n
 // times over a span of time. It returns at once.
 func (c *Cluster) TransferAtRandom(n int, span time.Duration) {
 	c.pester(n, span, func(leader Server, random sim.Rand) {
-		_ = c.Transfer(leader, random.IntN(len(c.Servers))) // a refusal is as good as anything
+		members := c.ConfigOf(leader).Members() | raftapi.SetOf(leader.ID)
+		_ = c.Transfer(leader, sim.Pick(random, members.IDs()...)) // a refusal is as good as anything
 	})
 }
 

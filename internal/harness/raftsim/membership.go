@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/raftlab/raftlab/internal/harness"
-	"github.com/raftlab/raftlab/labrpc/simnet"
 	"github.com/raftlab/raftlab/raftapi"
 	"github.com/raftlab/raftlab/sim"
 )
@@ -73,7 +72,9 @@ func (c *Cluster) Reconfigure(voters ...Server) {
 // appends step. Every server is alone afterwards, and only that leader has the step.
 func (c *Cluster) ChangeUntil(step Step, voters ...Server) (leader Server) {
 	want := step.between(c.Config().Voters, setOf(voters))
-	defer c.watchSenders()()
+	for _, s := range c.Servers {
+		defer c.watchSends(s)() // a step may be taken on a timer
+	}
 	c.pursue(voters, fmt.Sprintf("a leader's Configuration to return %q", want), func() bool {
 		leader = c.newestLeader(c.Servers)
 		return leader != nil && c.ConfigOf(leader) == want
@@ -95,19 +96,6 @@ func (c *Cluster) pursue(voters []Server, what string, done func() bool) {
 		}
 	}
 	c.FailProgress(what)
-}
-
-// watchSenders makes the test look at a server whenever it sends, until stop. So it
-// learns of a step that was taken on a timer before any other server can.
-func (c *Cluster) watchSenders() (stop func()) {
-	for _, s := range c.Servers {
-		s.Host.OnSend = func(*simnet.Message) { c.replicas[s.ID].wake.NotifyAfter(watchDelay) }
-	}
-	return func() {
-		for _, s := range c.Servers {
-			s.Host.OnSend = nil
-		}
-	}
 }
 
 // AwaitChangeEnd waits, within the budget, until a leader has no change under way.
@@ -187,7 +175,7 @@ func (c *Cluster) ImproviseChanges(rounds int) {
 }
 
 func (c *Cluster) interruptChange(leader Server, random sim.Rand) {
-	defer c.watchSenders()()
+	defer c.watchSends(leader)()
 	c.Wait(watchInterval, c.Submit(leader).Committed)
 	seen := c.ConfigOf(leader)
 	c.changeAtRandom(leader, random)

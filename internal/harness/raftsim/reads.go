@@ -111,9 +111,11 @@ func (c *Cluster) ReadAtRandom(n int, span time.Duration, methods ...ReadMethod)
 
 // CheckReads fails the run unless the reads so far are linearizable.
 func (c *Cluster) CheckReads() {
-	if v := c.reads.Check(); v != nil {
-		sim.Fail(v.Property, "%s", v.Evidence)
+	violation, view := c.reads.Check()
+	if view != nil && sim.Tracing() {
+		sim.TraceHistory(view.Timeline(0, "C"))
 	}
+	c.check(violation)
 }
 
 // Overtake gets a new command applied by one of the servers, within the budget, and

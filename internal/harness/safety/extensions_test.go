@@ -48,12 +48,12 @@ func TestLinearizableReads(t *testing.T) {
 	l.Begin(2, "a read of a later no-op")(5)
 	overlapping(3)
 	l.Begin(3, "a read that is never answered")
-	legal := l.Check()
+	legal, _ := l.Check()
 
 	l.Begin(1, "a stale read")(3)
-	stale := l.Check()
+	stale, _ := l.Check()
 	expectLast(t, "Linearizable Reads", legal, stale)
-	if stale != nil && !strings.Contains(stale.Evidence, "a stale read -> index 3") {
+	if stale != nil && !strings.Contains(stale.Evidence, "a stale read, called at 1.000s, returned index 3, but command 8") {
 		t.Errorf("the evidence does not name the stale read:\n%s", stale.Evidence)
 	}
 }

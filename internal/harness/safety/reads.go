@@ -1,6 +1,7 @@
 package safety
 
 import (
+	"cmp"
 	"fmt"
 	"sort"
 	"time"
@@ -15,7 +16,9 @@ import (
 // gave it.
 type LinearizableReads struct {
 	history *history.Recorder[access, view]
+	now     func() time.Duration
 	writes  []write // in the order of the log
+	stale   string  // about the first read that missed a write, for the report
 }
 
 type write struct {
@@ -59,7 +62,7 @@ var register = models.Model[write, access, view]{
 
 // NewLinearizableReads returns a checker that reads now only for its reports.
 func NewLinearizableReads(now func() time.Duration) *LinearizableReads {
-	return &LinearizableReads{history: history.NewRecorder[access, view](now), writes: []write{{}}}
+	return &LinearizableReads{history: history.NewRecorder[access, view](now), now: now, writes: []write{{}}}
 }
 
 // Wrote records that a command has just been applied for the first time.
@@ -73,17 +76,23 @@ func (l *LinearizableReads) Wrote(command Command, index int) {
 // once the read's server has applied the index that Raft returned.
 func (l *LinearizableReads) Begin(client int, read string) (answered func(index int)) {
 	returned := l.history.Begin(client, access{read: read})
+	due, began := l.writes[len(l.writes)-1], l.now()
 	return func(index int) {
+		if index < due.index && l.stale == "" {
+			l.stale = fmt.Sprintf("%s, called at %.3fs, returned index %d, but %v had already been applied at index %d.",
+				read, began.Seconds(), index, due.command, due.index)
+		}
 		next := sort.Search(len(l.writes), func(i int) bool { return l.writes[i].index > max(index, 0) })
 		returned(view{index, l.writes[next-1]})
 	}
 }
 
-// Check searches for an order that explains all that was read.
-func (l *LinearizableReads) Check() *Violation {
+// Check searches for an order that explains all that was read. If there is none, it
+// may also return a view of the history up to the conflict.
+func (l *LinearizableReads) Check() (*Violation, *history.View) {
 	result := history.Check(register, l.history.Operations(), history.DefaultSteps)
 	if result.Verdict == history.Linearizable {
-		return nil
+		return nil, nil
 	}
-	return violation("Linearizable Reads", "%s", result.Report)
+	return violation("Linearizable Reads", "%s", cmp.Or(l.stale, result.Report)), result.View
 }
