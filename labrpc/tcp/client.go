@@ -31,8 +31,8 @@ var (
 type Dialer struct {
 	Address string
 	TLS     *tls.Config // nil for plain TCP
-	// Greeting is the first thing that the server gets.
-	Greeting []byte
+	// Greeting returns the first thing that the server gets on each connection.
+	Greeting func() []byte
 	// Check, if set, sees the server's greeting and may give the connection up.
 	Check func(greeting []byte) error
 	// Dialed, if set, is told how each of a Client's attempts to connect went.
@@ -57,7 +57,9 @@ func (d Dialer) dial(ctx context.Context) (socket net.Conn, greeting []byte, err
 	} else {
 		socket, err = (&tls.Dialer{Config: d.TLS}).DialContext(ctx, "tcp", d.Address)
 	}
-	if err != nil {
+	if _, plain := errors.AsType[tls.RecordHeaderError](err); plain {
+		return nil, nil, fmt.Errorf("the server does not use TLS (%w)", err)
+	} else if err != nil {
 		return nil, nil, err
 	}
 	keep := context.AfterFunc(ctx, func() { _ = socket.Close() })
@@ -73,7 +75,7 @@ func (d Dialer) dial(ctx context.Context) (socket net.Conn, greeting []byte, err
 }
 
 func (d Dialer) greet(socket net.Conn) ([]byte, error) {
-	if err := writeOpening(socket, frame{kind: kindGreeting, body: d.Greeting}); err != nil {
+	if err := writeOpening(socket, frame{kind: kindGreeting, body: d.Greeting()}); err != nil {
 		return nil, err
 	}
 	greeting, err := ReadGreeting(socket)
@@ -84,6 +86,17 @@ func (d Dialer) greet(socket net.Conn) ([]byte, error) {
 		err = d.Check(greeting)
 	}
 	return greeting, err
+}
+
+// IsRefusal reports whether an attempt to connect failed because one end would not
+// have the other, so that trying again is no use.
+func IsRefusal(err error) bool {
+	_, refused := errors.AsType[*refusedError](err)
+	_, distrusted := errors.AsType[*tls.CertificateVerificationError](err)
+	_, plain := errors.AsType[tls.RecordHeaderError](err)
+	failed, _ := errors.AsType[*net.OpError](err)
+	alerted := failed != nil && failed.Op == "remote error" // how crypto/tls reports the other end's alert
+	return refused || distrusted || plain || alerted || errors.Is(err, errForeign)
 }
 
 // A Client is a labrpc.ContextTransport to one server. It is safe for concurrent use.

@@ -106,10 +106,10 @@ func (r *frameReader) next() (frame, error) {
 	return f, err
 }
 
-// A RefusedError is a server's reason for turning a connection or a call away.
-type RefusedError struct{ Reason string }
+// A refusedError is a server's reason for turning a connection or a call away.
+type refusedError struct{ reason string }
 
-func (e *RefusedError) Error() string { return e.Reason }
+func (e *refusedError) Error() string { return e.reason }
 
 func refusal(call uint32, reason error) frame {
 	return frame{kind: kindRefusal, call: call, body: []byte(reason.Error())}
@@ -136,7 +136,7 @@ func ReadGreeting(r io.Reader) ([]byte, error) {
 	case f.kind == kindGreeting:
 		return f.body, nil
 	case f.kind == kindRefusal:
-		return nil, &RefusedError{string(f.body)}
+		return nil, &refusedError{string(f.body)}
 	}
 	return nil, errForeign
 }

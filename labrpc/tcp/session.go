@@ -98,7 +98,7 @@ func (s *session) deliver(f frame) error {
 	case kindReply:
 		s.finish(f.call, f.body, nil)
 	case kindRefusal:
-		s.finish(f.call, nil, &RefusedError{string(f.body)})
+		s.finish(f.call, nil, &refusedError{string(f.body)})
 	default:
 		return errForeign
 	}

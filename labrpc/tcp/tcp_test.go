@@ -37,6 +37,8 @@ func listen(t *testing.T) net.Listener {
 	return listener
 }
 
+func saying(text string) func() []byte { return func() []byte { return []byte(text) } }
+
 // serve starts a server that refuses the greeting "stranger", and gives "peer" privileges.
 func serve(t *testing.T) (*Server, *Echo, Dialer) {
 	echo := &Echo{make(chan struct{}, MaxCalls), make(chan struct{})}
@@ -49,7 +51,7 @@ func serve(t *testing.T) (*Server, *Echo, Dialer) {
 	}}
 	listener := listen(t)
 	go server.Serve(t.Context(), listener)
-	return server, echo, Dialer{Address: listener.Addr().String()}
+	return server, echo, Dialer{Address: listener.Addr().String(), Greeting: saying("hello")}
 }
 
 // connect waits for the connection, which can take a busy machine more than dialPatience.
@@ -113,7 +115,7 @@ func TestErrorsSayWhetherTheCallWasSent(t *testing.T) {
 	if !errors.Is(err, labrpc.ErrNoReply) || errors.Is(err, labrpc.ErrNotSent) {
 		t.Errorf("a call that was given up got %v", err)
 	}
-	mute := Dialer{Address: listen(t).Addr().String()}
+	mute := Dialer{Address: listen(t).Addr().String(), Greeting: dialer.Greeting}
 	if _, err := NewClient(t.Context(), mute).RoundTrip("Echo.Say", nil); !errors.Is(err, labrpc.ErrNotSent) {
 		t.Errorf("a call to a server that never greets got %v", err)
 	}
@@ -131,7 +133,7 @@ func TestRefusalsCarryTheirReason(t *testing.T) {
 	dialer.Check = func(greeting []byte) error { return errors.New("it said " + string(greeting)) }
 	_, err = dialer.Greet(t.Context())
 	expectError(t, err, "it said welcome")
-	dialer.Greeting = []byte("stranger")
+	dialer.Greeting = saying("stranger")
 	_, err = dialer.Greet(t.Context())
 	expectError(t, err, "no strangers")
 }
@@ -185,7 +187,7 @@ func TestLimitsOnCallsAndConnections(t *testing.T) {
 	server.admitted.Add(MaxConnections - 1)
 	_, err = dialer.Greet(t.Context())
 	expectError(t, err, "limit of 1024 connections")
-	dialer.Greeting = []byte("peer")
+	dialer.Greeting = saying("peer")
 	expectEcho(t, connect(t, dialer), "a peer gets in")
 }
 
