@@ -6,8 +6,9 @@ import (
 	"os"
 
 	"github.com/raftlab/raftlab/internal/cli"
+	"github.com/raftlab/raftlab/internal/live/commands"
 )
 
 func main() {
-	os.Exit(cli.Main(cli.NewUseReferenceCommand()))
+	os.Exit(cli.Main(append(commands.Delegating(nil), cli.NewUseReferenceCommand())...))
 }

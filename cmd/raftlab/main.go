@@ -8,8 +8,9 @@ import (
 	"github.com/raftlab/raftlab"
 	"github.com/raftlab/raftlab/internal/cli"
 	"github.com/raftlab/raftlab/internal/cli/staff"
+	"github.com/raftlab/raftlab/internal/live/commands"
 )
 
 func main() {
-	os.Exit(cli.Main(staff.Commands(raftlab.Tree)...))
+	os.Exit(cli.Main(append(staff.Commands(raftlab.Tree), commands.Delegating(raftlab.Tree)...)...))
 }
