@@ -11,6 +11,9 @@ import (
 	"sync"
 )
 
+// SharedVariableNote begins the note on a race between nodes.
+const SharedVariableNote = "Two servers share a package-level variable without a lock."
+
 // A raceAccess is one side of a data race.
 type raceAccess struct {
 	kind   string // such as "Previous write"
@@ -22,15 +25,18 @@ type raceAccess struct {
 // fails the run, and comes first as the likely cause of any other failure. A
 // race between nodes would not exist on real machines, so it is only noted.
 func reportRaces(result *Result) {
-	log, err := os.ReadFile(raceLog)
-	if err != nil {
-		return // the detector makes the file for its first report
+	found := racesFound()
+	log, _ := os.ReadFile(raceLog) // the detector makes the file for its first report
+	reports := strings.Split(string(log), "WARNING: DATA RACE")[1:]
+	if len(reports) < found {
+		result.Verdict, result.Property = Failed, PropertyDataRace
+		result.Message = "The race detector found a data race, but its report is gone. Does the solution delete files or change its folder?"
 	}
-	for _, report := range strings.Split(string(log), "WARNING: DATA RACE")[1:] {
+	for _, report := range reports {
 		sides := parseRace(report)
 		if len(sides) == 2 && sides[0].node != sides[1].node && sides[0].node != 0 && sides[1].node != 0 {
-			result.Notes = append(result.Notes, "Two servers share a package-level variable without a lock. "+
-				"Real machines would not share it, so this fails nothing."+formatFrames(sides[0].innermost()))
+			result.Notes = append(result.Notes, SharedVariableNote+
+				" Real machines would not share it, so this fails nothing."+formatFrames(sides[0].innermost()))
 			continue
 		}
 		message := "WARNING: DATA RACE. Nothing orders these two accesses:"

@@ -27,6 +27,7 @@ var run struct {
 	result    Result
 	stuck     bool // see FailStuck
 	finishing bool
+	failing   string // the property, from the moment that Fail is called
 
 	only    Selection      // the job's Keep
 	offered map[string]int // how far each Series has come
@@ -67,6 +68,9 @@ func Main(job Job, scenario func()) {
 	Go(dispatchEvents)
 	After(0, checkWorkLimits)
 	scenario()
+	if run.failing != "" {
+		Fail(run.failing, "The evidence cannot be shown: a String or Error method of the solution's never returned.")
+	}
 	finish(Passed, "", "")
 }
 
@@ -85,6 +89,7 @@ func warmUp() {
 // Fail ends the run because property does not hold.
 func Fail(property, format string, args ...any) {
 	simrt.Enter()
+	run.failing = property
 	finish(Failed, property, fmt.Sprintf(format, args...))
 }
 

@@ -32,6 +32,9 @@ func Open(tree fs.FS) (*Course, error) {
 	return &Course{Manifest: m, tree: tree}, nil
 }
 
+// Tree returns the staff's tree.
+func (c *Course) Tree() fs.FS { return c.tree }
+
 // content is all that a handout takes from the course.
 type content struct {
 	staff      classwork.Files            // by their paths in the handout

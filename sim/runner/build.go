@@ -186,7 +186,7 @@ var machineTrouble = sync.OnceValue(func() *regexp.Regexp {
 // runGo runs the go command in the module's root. The error is a *BuildError if
 // the code is at fault.
 func (r *Runner) runGo(ctx context.Context, args ...string) (err error) {
-	cmd := command(ctx, filepath.Join(r.tools.GOROOT, "bin", "go"), args...)
+	cmd := command(ctx, r.GoCommand(), args...)
 	printed := &headAndTail{limit: defaultOutputKept}
 	cmd.Dir, cmd.Stdout, cmd.Stderr = r.Root(), printed, printed
 	cmd.Env = append(r.environ(cmd), "GOROOT="+r.tools.GOROOT, "GOCACHE="+r.tools.GOCACHE, "GOTOOLCHAIN=local")

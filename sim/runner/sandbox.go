@@ -26,19 +26,22 @@ func (e *LimitError) Error() string { return e.Message }
 
 // Confine returns a runner that shares r's toolchain and cores, but builds the
 // module at root with a build cache of its own, and starts nothing outside
-// sandbox. Its files are all below cache, so it needs no Close.
-func (r *Runner) Confine(root, cache string, sandbox Sandbox) (*Runner, error) {
+// sandbox. It keeps its own files in the folder temp, and needs no Close.
+func (r *Runner) Confine(root, cache, temp string, sandbox Sandbox) (*Runner, error) {
 	env := r.tools.goEnv
 	env.GOCACHE, env.GOMOD = cache, filepath.Join(root, "go.mod")
-	tools, err := patched(env)
+	tools, err := patchedIn(env, temp)
 	if err != nil {
 		return nil, err
 	}
-	return &Runner{tools: tools, cores: r.cores, session: tools.cacheDir(), sandbox: sandbox}, nil
+	return &Runner{tools: tools, cores: r.cores, session: temp, sandbox: sandbox}, nil
 }
 
 // GoVersion names the toolchain that builds the runs.
 func (r *Runner) GoVersion() string { return r.tools.GOVERSION }
+
+// GoCommand returns the path of that toolchain's go command.
+func (r *Runner) GoCommand() string { return filepath.Join(r.tools.GOROOT, "bin", "go") }
 
 // environ returns the variables that cmd starts from. The user's own may hold
 // secrets, which must not enter a sandbox.

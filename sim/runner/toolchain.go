@@ -23,6 +23,7 @@ const installAdvice = "Install Go 1.26 or 1.27 from https://go.dev/dl/ and put i
 type toolchain struct {
 	goEnv
 	overlay string
+	files   string // the folder for the patch, binaries and sessions
 }
 
 type goEnv struct {
@@ -66,7 +67,11 @@ func readGoEnv(ctx context.Context, dir string, settings ...string) (env goEnv, 
 }
 
 func patched(env goEnv) (*toolchain, error) {
-	tools := &toolchain{goEnv: env}
+	return patchedIn(env, filepath.Join(env.GOCACHE, "raftlab"))
+}
+
+func patchedIn(env goEnv, files string) (*toolchain, error) {
+	tools := &toolchain{goEnv: env, files: files}
 	if err := os.MkdirAll(tools.cacheDir(), 0o755); err != nil {
 		return nil, err
 	}
@@ -83,7 +88,7 @@ func patched(env goEnv) (*toolchain, error) {
 	return tools, err
 }
 
-func (t *toolchain) cacheDir() string { return filepath.Join(t.GOCACHE, "raftlab") }
+func (t *toolchain) cacheDir() string { return t.files }
 
 // checkRaceSupport says what to install if -race cannot work.
 func (t *toolchain) checkRaceSupport() error {

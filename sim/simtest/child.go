@@ -18,7 +18,7 @@ func run(t *testing.T, scenarios []Scenario) {
 		return
 	}
 	i := slices.IndexFunc(scenarios, func(s Scenario) bool { return s.Name == job.Scenario })
-	if i < 0 {
+	if i < 0 || t.Name() != job.Part { // a solution can rewrite os.Args
 		t.Fatalf("%s has no scenario %s", job.Part, job.Scenario)
 	}
 	sim.Main(job, scenarios[i].Run)

@@ -19,7 +19,9 @@ import (
 // Commands returns the staff's subcommands. Outside the staff's repository they
 // work from builtIn, the copy of it that the command was built with.
 func Commands(builtIn fs.FS) []*cobra.Command {
-	return []*cobra.Command{newHandoutCommand(builtIn), newImportCommand(builtIn), newMutantsCommand()}
+	return []*cobra.Command{
+		newHandoutCommand(builtIn), newImportCommand(builtIn), newGradeCommand(builtIn), newGradescopeCommand(builtIn), newMutantsCommand(),
+	}
 }
 
 // openCourse prefers the repository that the command runs in, where the staff

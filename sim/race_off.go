@@ -1,0 +1,5 @@
+//go:build !race
+
+package sim
+
+func racesFound() int { return 0 }
