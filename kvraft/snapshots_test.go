@@ -81,15 +81,16 @@ func laggardTakesOver() {
 // Snapshots are taken while commands are applied and goroutines are slow, and then
 // they are all that the servers have.
 func restartsUnderLoad() {
-	c := newCluster(3, smallLog)
+	c := newCluster(3, 1) // a snapshot at every chance
 	c.Calls = []models.StoreCall{models.Get, models.Append, models.Append}
-	for range 3 {
+	for range 4 {
 		c.Observer().Get("a")
-		sim.SetStalls(6, 5*time.Millisecond)
-		c.StartWork(4, 8, 0)
-		c.AwaitWork()
+		sim.SetStalls(3, 5*time.Millisecond)
+		c.StartWork(5, 20, 0)
+		sim.Sleep(c.Random.Between(100*time.Millisecond, 150*time.Millisecond))
 		sim.SetStalls(0, 0)
 		c.Restart(c.Servers...)
+		c.Settle()
 		c.ReadKeys()
 	}
 	c.Finish()

@@ -99,6 +99,10 @@ func findsTheLeader() {
 			s.expectAnswer("Try, with good hints,", leader, 2)
 			s.expectAnswer("Try, with the same leader as before,", leader, 1)
 		}
+		s.lead(3, func(int) int { return 3 })
+		s.expectAnswer("Try, with good hints,", 3, 2)
+		s.lead(0, func(id int) int { return map[int]int{3: 1, 1: 0}[id] })
+		s.expectAnswer("Try, with a hint at a server that has a good hint,", 0, 3)
 		for leader, hint := range []func(id int) int{
 			func(int) int { return -1 }, func(id int) int { return id }, func(id int) int { return id ^ 1 }, func(int) int { return 99 },
 		} {

@@ -40,7 +40,9 @@ func withTables(capacity int, scenario func(*tables)) {
 	t := &tables{Cluster: harness.NewCluster(), results: map[rsm.RequestID]int{}}
 	t.replicas[0].Capacity, t.replicas[1].Capacity = capacity, capacity
 	done := false
-	t.AddClient("S0").Process.Go(func() {
+	p := t.AddClient("S0").Process
+	p.SetClockRate(100) // so that minutes pass between some requests
+	p.Go(func() {
 		scenario(t)
 		done = true
 		t.Changed()
@@ -57,7 +59,9 @@ func (t *tables) once(id rsm.RequestID) (outcome rsm.Outcome[int], applied bool)
 	var calls [2]int
 	for i := range t.replicas {
 		sim.Student(func() { outcomes[i] = t.replicas[i].Once(id, func() int { calls[i]++; return result }) })
-		sim.Sleep(sim.Pick(t.Random, 0, 0, 0, time.Millisecond, time.Second))
+		if t.Random.Chance(0.05) {
+			sim.Sleep(time.Second)
+		}
 	}
 	sim.Logf("Once(%+v) calls apply %d times, and returns %+v", id, calls[0], outcomes[0])
 	if outcomes[0] != outcomes[1] || calls[0] != calls[1] {

@@ -44,14 +44,13 @@ func logStaysSmall() {
 // a machine skip or repeat a command.
 func restartsUnderLoad() {
 	c := newCluster(3, 1)
-	for range 3 {
+	for range 5 {
 		c.succeed(c.submit)
-		sim.SetStalls(6, 5*time.Millisecond)
-		for range 8 {
+		sim.SetStalls(3, 5*time.Millisecond)
+		for range 20 {
 			c.submit(c.Leader())
 			sim.Sleep(2 * time.Millisecond)
 		}
-		sim.Sleep(c.Random.Between(0, 20*time.Millisecond))
 		sim.SetStalls(0, 0)
 		c.Restart(c.all()...)
 	}
