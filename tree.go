@@ -8,7 +8,6 @@ import "embed"
 // every folder that raftlab.toml mentions.
 //
 //go:embed go.mod go.sum raftlab.toml cmd/raftlab-student docs/*.md
-//go:embed kvclient kvraft rsm
-//go:embed internal kvapi labgob labrpc porcupine-models raftapi sim sim/patch/_runtime storage
-//go:embed raft
+//go:embed internal kvapi kvclient labgob labrpc porcupine-models raftapi sim sim/patch/_runtime storage
+//go:embed kvsrv raft rsm kvraft
 var Tree embed.FS

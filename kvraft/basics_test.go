@@ -82,7 +82,7 @@ func timeWrites(c *cluster, budget time.Duration) {
 		c.Observer().Put("a")
 	}
 	if each := (sim.Now() - began) / writes; each > budget {
-		sim.Fail("Latency Budget", "%d calls of Put, one after another, took %v each on average; the budget is %v.%s",
+		sim.Fail("Service Latency", "%d calls of Put, one after another, took %v each on average; the budget is %v.%s",
 			writes, each.Round(time.Millisecond), budget, c.Describe())
 	}
 	c.Finish()

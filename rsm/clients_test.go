@@ -82,7 +82,7 @@ func (s *puppetShow) expect(what string, search search, callBudget int, good fun
 		sim.Fail("Honest Errors", "%s returned %d and the error %v; want %s.", what, result, err, want)
 	}
 	if s.asked > callBudget {
-		sim.Fail("Call Budget", "%s made %d calls; the budget is %d.", what, s.asked, callBudget)
+		sim.Fail("Finding the Leader", "%s made %d calls; the budget is %d.", what, s.asked, callBudget)
 	}
 }
 

@@ -60,10 +60,10 @@ func (l *ledger) Snapshot() (encode func() []byte) {
 func (l *ledger) Restore(snapshot []byte) {
 	lines, err := strconv.Atoi(string(snapshot))
 	if err != nil {
-		sim.Fail("Snapshot Integrity", "%s restored its machine from %q, which no machine had encoded.", l.server, snapshot)
+		sim.Fail("Faithful Restore", "%s restored its machine from %q, which no machine had encoded.", l.server, snapshot)
 	}
 	if lines < l.lines {
-		sim.Fail("Ordered Apply", "%s restored its machine to the state after %d commands, when it had applied %d.", l.server, lines, l.lines)
+		sim.Fail("Faithful Restore", "%s restored its machine to the state after %d commands, when it had applied %d.", l.server, lines, l.lines)
 	}
 	l.lines = lines
 }

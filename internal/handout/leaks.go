@@ -50,12 +50,8 @@ func (c *Course) checkForLeaks(all *content) error {
 	if err != nil {
 		return err
 	}
-	for _, public := range []map[string]classwork.Files{all.skeletons, all.references} {
-		for files := range maps.Values(public) {
-			for _, passage := range passages(slices.Collect(maps.Values(files))...) {
-				delete(secrets, passage)
-			}
-		}
+	for files := range maps.Values(all.references) {
+		makePublic(secrets, files)
 	}
 	for _, file := range all.staff.Paths() {
 		for _, passage := range passages(all.staff[file]) {
@@ -72,15 +68,19 @@ func (c *Course) checkForLeaks(all *content) error {
 }
 
 // secretPassages maps each passage of the solutions and the private folders to
-// a file that holds it.
+// a file that holds it. A skeleton is no secret, even before its lab is released.
 func (c *Course) secretPassages() (map[string]string, error) {
-	secret := classwork.Files{}
+	secret, skeletons := classwork.Files{}, classwork.Files{}
 	for _, lab := range c.Labs {
 		files, err := classwork.ReadSolution(c.tree, lab)
 		if err != nil {
 			return nil, err
 		}
 		maps.Copy(secret, files)
+		if files, err = skeletonOf(files, lab); err != nil {
+			return nil, fmt.Errorf("lab %s: %w", lab.Name, err)
+		}
+		maps.Copy(skeletons, files)
 	}
 	for _, dir := range c.Handout.Private {
 		files, err := classwork.ReadFiles(c.tree, dir, func(string) bool { return true })
@@ -95,7 +95,14 @@ func (c *Course) secretPassages() (map[string]string, error) {
 			origins[passage] = file
 		}
 	}
+	makePublic(origins, skeletons)
 	return origins, nil
+}
+
+func makePublic(secrets map[string]string, files classwork.Files) {
+	for _, passage := range passages(slices.Collect(maps.Values(files))...) {
+		delete(secrets, passage)
+	}
 }
 
 // passages returns every run of passageLines lines of code in each text, or all
