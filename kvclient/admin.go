@@ -15,6 +15,12 @@ import (
 	"github.com/raftlab/raftlab/raftapi"
 )
 
+// Two reasons to refuse a change of members.
+var (
+	ErrNotRunning = errors.New("a new server must be running, with --join, before it is added")
+	ErrWouldStall = errors.New("the cluster would stop, as no majority of the remaining voters answers")
+)
+
 // AddMember makes a server a voter, once it has caught up. It must be running at
 // address, started with --join. Like the other changes, this one may still come
 // about after ctx has ended, and is safe to ask for again.
@@ -43,7 +49,7 @@ func (c *Client) interview(ctx context.Context, id int, address string) (roster.
 	}
 	answers, failures := roster.Inquire(ctx, []string{address}, c.credentials)
 	if len(answers) == 0 {
-		return roster.Member{}, fmt.Errorf("start server %d with --join before you add it:\n%v", id, failures[0]) //nolint:errorlint // a timeout here is not the caller's
+		return roster.Member{}, fmt.Errorf("%w:\n%w", ErrNotRunning, failures[0])
 	}
 	if self := answers[0].Self; self.ID != id {
 		return roster.Member{}, fmt.Errorf("the server at %s has the id %d, not %d", address, self.ID, id)
@@ -76,9 +82,6 @@ func (c *Client) RemoveMember(ctx context.Context, id int) error {
 	}
 	return admin.ChangeMembers(ctx, nil, []int{id - 1})
 }
-
-// ErrWouldStall refuses a removal after which too few voters would be running.
-var ErrWouldStall = errors.New("the cluster would stop, as no majority of the remaining voters answers")
 
 // checkQuorumWithout matters because a change that has begun cannot be called off.
 func (c *Client) checkQuorumWithout(ctx context.Context, id int) error {
