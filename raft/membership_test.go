@@ -379,8 +379,9 @@ func unawareVoter() {
 	c := newChangingCluster(inTurn(3, 2), 1)
 	roles := c.AtRest()
 	leader, spare := roles.Leader, roles.Spares[0]
-	pair := with(spare, roles.Followers[0])
+	pair, unaware := with(spare, roles.Followers[0]), roles.Followers[0]
 	if len(roles.Followers) == 1 {
+		unaware = spare
 		c.ChangeUntil(raftsim.Joint, c.Servers...)
 		c.Only(leader, roles.Followers[0])
 		c.Reconfigure(c.Servers...)
@@ -390,7 +391,13 @@ func unawareVoter() {
 		c.Reconfigure(leader, roles.Followers[0], spare)
 		c.Commit(leader, spare)
 	}
+	// The unaware server may campaign among the voters that it knows. Without pre-vote
+	// its term then outruns the other's, often for long, so the other gets a head start.
+	c.Partition()
+	sim.Sleep(3 * time.Second) // for their loyalty to end
 	c.Only(pair...)
+	c.SlowTimers(unaware)
+	c.Wait(harness.Budget, func() bool { return slices.ContainsFunc(pair, c.Leads) })
 	c.Commit(pair...)
 }
 
