@@ -9,5 +9,5 @@ import "embed"
 //
 //go:embed go.mod go.sum raftlab.toml cmd/raftlab-student docs/*.md
 //go:embed internal kvapi kvclient labgob labrpc porcupine-models raftapi sim sim/patch/_runtime storage
-//go:embed kvsrv raft rsm kvraft
+//go:embed kvsrv raft rsm kvraft shardctrler shardkv
 var Tree embed.FS

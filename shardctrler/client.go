@@ -29,6 +29,7 @@ func MakeClerk(servers []*labrpc.ClientEnd) *Clerk {
 // such yet.
 //
 //raftlab:todo TestConfigs The answer must reflect every change that has returned, so read it with RSM.Read.
+//raftlab:stub return Config{}
 func (ck *Clerk) Query(num int) Config {
 	answer := call[Answer](ck, "ShardCtrler.Query", num)
 	ck.session.Observe(answer.Clock)
