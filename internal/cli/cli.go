@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -45,6 +46,8 @@ func newRoot(further ...*cobra.Command) *cobra.Command {
 	root := &cobra.Command{
 		Use:           "raftlab",
 		Short:         "Distributed-systems labs whose tests take seconds and replay exactly",
+		Example:       "  go tool raftlab check\n  go tool raftlab hunt raft\n  go tool raftlab demo",
+		Version:       version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
@@ -54,6 +57,15 @@ func newRoot(further ...*cobra.Command) *cobra.Command {
 	root.AddCommand(sharedCommands()...)
 	root.AddCommand(further...)
 	return root
+}
+
+// version is the tag or commit that the go command stamped, and the release of Go.
+func version() string {
+	info, ok := debug.ReadBuildInfo()
+	if !ok {
+		return "unknown"
+	}
+	return info.Main.Version + ", built with " + info.GoVersion
 }
 
 // execute runs root, prints its error if any, and returns the exit code.

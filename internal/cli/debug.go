@@ -36,7 +36,7 @@ while you look. The timeline shows this command for each event.`,
 			if job.Tracing.StopAt < 0 {
 				return errors.New("--event takes the number of an event in the timeline, from 1")
 			}
-			return debug(cmd, args[0], job)
+			return debugRun(cmd, args[0], job)
 		},
 	}
 	cmd.Flags().Uint64Var(&job.Seed, "seed", runner.DefaultPlan.FirstSeed, "replay seed `N`")
@@ -45,7 +45,7 @@ while you look. The timeline shows this command for each event.`,
 	return cmd
 }
 
-func debug(cmd *cobra.Command, name string, job sim.Job) error {
+func debugRun(cmd *cobra.Command, name string, job sim.Job) error {
 	course, root, err := manifest.Find(".")
 	if err != nil {
 		return err
