@@ -11,7 +11,6 @@ import (
 	"github.com/raftlab/raftlab/internal/live/roster"
 	"github.com/raftlab/raftlab/internal/live/server"
 	"github.com/raftlab/raftlab/kvapi"
-	"github.com/raftlab/raftlab/labrpc"
 	"github.com/raftlab/raftlab/raftapi"
 )
 
@@ -210,7 +209,7 @@ func (c *Client) askAll(ctx context.Context, members []roster.Member) ([]server.
 
 // ask keeps trying only while a connection is being made.
 func (c *Client) ask(ctx context.Context, id int) (view server.Status, err error) {
-	for end := labrpc.NewClientEnd(c.book.Route(id)); ctx.Err() == nil; time.Sleep(statusTime / 20) {
+	for end := c.book.Route(id); ctx.Err() == nil; time.Sleep(statusTime / 20) {
 		if end.CallContext(ctx, server.StatusMethod, true, &view) == nil {
 			return view, nil
 		}

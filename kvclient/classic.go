@@ -48,18 +48,18 @@ type leash struct {
 	abandoned *atomic.Bool
 }
 
-func (l leash) RoundTrip(method string, request []byte) ([]byte, error) {
+func (l leash) CallContext(ctx context.Context, method string, args, reply any) error {
 	if l.abandoned.Load() {
 		runtime.Goexit()
 	}
-	return l.route.RoundTrip(method, request)
+	return l.route.CallContext(ctx, method, args, reply)
 }
 
 func (c *classicClerk) renew() {
 	c.abandoned = new(atomic.Bool)
 	ends := make([]*labrpc.ClientEnd, c.slots)
 	for i := range ends {
-		ends[i] = labrpc.NewClientEnd(leash{c.book.Route(i + 1), c.abandoned})
+		ends[i] = labrpc.EndOf(leash{c.book.Route(i + 1), c.abandoned})
 	}
 	c.clerk = c.makeClerk(ends)
 }

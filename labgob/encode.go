@@ -20,6 +20,9 @@ type encoder struct {
 	root    any         // the value being encoded, here to give it an address
 }
 
+// maxScratch keeps a busy pool from holding on to a large snapshot's buffer for ever.
+const maxScratch = 16 << 20
+
 var encoders = sync.Pool{New: func() any { return &encoder{scratch: make([]byte, maxHeaderSize, 512)} }}
 
 func borrowEncoder() *encoder {
@@ -32,7 +35,9 @@ func (e *encoder) release() {
 	simrt.Enter()
 	defer simrt.Leave()
 	e.root = nil
-	encoders.Put(e)
+	if cap(e.scratch) <= maxScratch {
+		encoders.Put(e)
+	}
 }
 
 // message encodes v for a stream that has the given types. The result is valid until release.

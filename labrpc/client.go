@@ -4,8 +4,8 @@
 // encoded by labgob, so sender and receiver share no memory, and only exported
 // fields arrive.
 //
-// The bytes cross a [Transport]. In the tests that is the simulated network of
-// package simnet, and between real processes it is package tcp.
+// In the tests the bytes cross the simulated network of package simnet, and
+// between real processes they cross package tcp.
 package labrpc
 
 import (
@@ -31,20 +31,24 @@ type Transport interface {
 	RoundTrip(method string, request []byte) (reply []byte, err error)
 }
 
-// A ContextTransport can give a call up, and so needs no goroutine to wait for it.
-type ContextTransport interface {
-	Transport
-	// RoundTripContext is RoundTrip, and fails with ErrNoReply once ctx ends.
-	RoundTripContext(ctx context.Context, method string, request []byte) (reply []byte, err error)
+// A Caller carries calls as a Transport does, but encodes them itself. On a real
+// network that saves copies.
+type Caller interface {
+	// CallContext is as [ClientEnd.CallContext], except that a mistake in the
+	// program is an error other than ErrNoReply.
+	CallContext(ctx context.Context, method string, args, reply any) error
 }
 
 // A ClientEnd is the way to one server. It is safe for concurrent use.
 type ClientEnd struct {
-	transport Transport
+	caller Caller
 }
 
 // NewClientEnd returns a ClientEnd that calls through transport.
-func NewClientEnd(transport Transport) *ClientEnd { return &ClientEnd{transport} }
+func NewClientEnd(transport Transport) *ClientEnd { return EndOf(encoding{transport}) }
+
+// EndOf returns a ClientEnd that calls through caller.
+func EndOf(caller Caller) *ClientEnd { return &ClientEnd{caller} }
 
 // Call runs a handler such as "Raft.RequestVote" on the server, and reports
 // whether its reply arrived and was stored in reply, which must be a pointer to
@@ -64,14 +68,17 @@ func (e *ClientEnd) Call(svcMeth string, args, reply any) bool {
 // ErrNoReply, and [ErrNotSent] where the transport can tell.
 func (e *ClientEnd) CallContext(ctx context.Context, svcMeth string, args, reply any) error {
 	simrt.Yield() // on a real machine too, time passes before args is read
-	err := e.call(ctx, svcMeth, args, reply)
+	err := e.caller.CallContext(ctx, svcMeth, args, reply)
 	if err != nil && !errors.Is(err, ErrNoReply) {
 		panic(fmt.Sprintf("labrpc: calling %s: %v", svcMeth, err))
 	}
 	return err
 }
 
-func (e *ClientEnd) call(ctx context.Context, method string, args, reply any) error {
+// encoding makes a Caller of a Transport.
+type encoding struct{ transport Transport }
+
+func (e encoding) CallContext(ctx context.Context, method string, args, reply any) error {
 	request, err := encode(args)
 	if err != nil {
 		return fmt.Errorf("encoding the arguments: %w", err)
@@ -86,10 +93,7 @@ func (e *ClientEnd) call(ctx context.Context, method string, args, reply any) er
 	return nil
 }
 
-func (e *ClientEnd) roundTripContext(ctx context.Context, method string, request []byte) ([]byte, error) {
-	if transport, ok := e.transport.(ContextTransport); ok {
-		return transport.RoundTripContext(ctx, method, request)
-	}
+func (e encoding) roundTripContext(ctx context.Context, method string, request []byte) ([]byte, error) {
 	if ctx.Done() == nil {
 		return e.roundTrip(method, request)
 	}
@@ -110,7 +114,7 @@ func (e *ClientEnd) roundTripContext(ctx context.Context, method string, request
 	}
 }
 
-func (e *ClientEnd) roundTrip(method string, request []byte) ([]byte, error) {
+func (e encoding) roundTrip(method string, request []byte) ([]byte, error) {
 	simrt.Enter()
 	defer simrt.Leave()
 	return e.transport.RoundTrip(method, request)

@@ -40,26 +40,39 @@ func NewServer(receivers ...any) *Server {
 
 // Dispatch runs one request's handler on the calling goroutine.
 func (s *Server) Dispatch(method string, request []byte) (reply []byte, err error) {
-	h, args, result, err := s.decode(method, request)
+	decoded, err := s.Decode(method, request)
 	if err != nil {
 		return nil, err
 	}
-	h.function.Call([]reflect.Value{h.receiver, args, result})
-	if reply, err = encode(result.Interface()); err != nil {
+	if reply, err = encode(decoded.Run()); err != nil {
 		return nil, fmt.Errorf("encoding the reply: %w", err)
 	}
 	return reply, nil
 }
 
-func (s *Server) decode(method string, request []byte) (h *handler, args, reply reflect.Value, err error) {
+// A Request is a call that is ready to run.
+type Request struct {
+	handler     *handler
+	args, reply reflect.Value
+}
+
+// Run calls the handler, and returns a pointer to its reply.
+func (r Request) Run() any {
+	r.handler.function.Call([]reflect.Value{r.handler.receiver, r.args, r.reply})
+	return r.reply.Interface()
+}
+
+// Decode is the first half of Dispatch. Its result shares no memory with request.
+func (s *Server) Decode(method string, request []byte) (Request, error) {
 	simrt.Enter()
 	defer simrt.Leave()
-	if h = s.handlers[method]; h == nil {
-		return nil, args, reply, fmt.Errorf("no such handler. A handler is an exported method with two "+
+	h := s.handlers[method]
+	if h == nil {
+		return Request{}, fmt.Errorf("no such handler. A handler is an exported method with two "+
 			"parameters, the second a pointer, and no result; this server has: %s",
 			strings.Join(slices.Sorted(maps.Keys(s.handlers)), ", "))
 	}
-	var target reflect.Value
+	var target, args reflect.Value
 	if h.args.Kind() == reflect.Pointer {
 		target = reflect.New(h.args.Elem())
 		args = target
@@ -68,7 +81,7 @@ func (s *Server) decode(method string, request []byte) (h *handler, args, reply 
 		args = target.Elem()
 	}
 	if err := labgob.Unmarshal(request, target.Interface()); err != nil {
-		return nil, args, reply, fmt.Errorf("decoding the arguments: %w", err)
+		return Request{}, fmt.Errorf("decoding the arguments: %w", err)
 	}
-	return h, args, reflect.New(h.reply.Elem()), nil
+	return Request{h, args, reflect.New(h.reply.Elem())}, nil
 }

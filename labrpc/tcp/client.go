@@ -22,10 +22,7 @@ const (
 	dialPatience = 250 * time.Millisecond
 )
 
-var (
-	errTooManyCalls = fmt.Errorf("%d calls are under way already", MaxCalls)
-	errTooLarge     = fmt.Errorf("a call may have %d bytes of name and %d of arguments", maxMethod, MaxFrame)
-)
+var errTooManyCalls = fmt.Errorf("%d calls are under way already", MaxCalls)
 
 // A Dialer says how to reach one server.
 type Dialer struct {
@@ -49,9 +46,10 @@ func (d Dialer) Greet(ctx context.Context) ([]byte, error) {
 	return greeting, nil
 }
 
-func (d Dialer) dial(ctx context.Context) (socket net.Conn, greeting []byte, err error) {
+func (d Dialer) dial(ctx context.Context) (_ net.Conn, greeting []byte, err error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, maxSilence, errSilent)
 	defer cancel()
+	var socket net.Conn
 	if d.TLS == nil {
 		socket, err = new(net.Dialer).DialContext(ctx, "tcp", d.Address)
 	} else {
@@ -99,7 +97,7 @@ func IsRefusal(err error) bool {
 	return refused || distrusted || plain || alerted || errors.Is(err, errForeign)
 }
 
-// A Client is a labrpc.ContextTransport to one server. It is safe for concurrent use.
+// A Client is a labrpc.Caller to one server. It is safe for concurrent use.
 type Client struct {
 	ctx    context.Context
 	dialer Dialer
@@ -116,23 +114,18 @@ func NewClient(ctx context.Context, dialer Dialer) *Client {
 	return &Client{ctx: ctx, dialer: dialer}
 }
 
-// RoundTrip is RoundTripContext without a context.
-func (c *Client) RoundTrip(method string, request []byte) ([]byte, error) {
-	return c.RoundTripContext(context.Background(), method, request)
-}
-
-// RoundTripContext sends a request at most once. Its error always wraps
-// labrpc.ErrNoReply and the cause: nothing that another process does is a mistake
-// in this one.
-func (c *Client) RoundTripContext(ctx context.Context, method string, request []byte) ([]byte, error) {
-	if len(method) > maxMethod || len(request) > MaxFrame {
-		return nil, notSent(errTooLarge)
+// CallContext sends a request at most once. Unless args cannot be encoded, its error
+// wraps labrpc.ErrNoReply and the cause: nothing that another process does is a
+// mistake in this one.
+func (c *Client) CallContext(ctx context.Context, method string, args, reply any) error {
+	if len(method) > maxMethod || args == nil {
+		return fmt.Errorf("a call needs arguments, and a name of at most %d bytes", maxMethod)
 	}
 	defer c.calls.Add(-1)
 	if c.calls.Add(1) > MaxCalls {
-		return nil, notSent(errTooManyCalls)
+		return notSent(errTooManyCalls)
 	}
-	return c.session().call(ctx, method, request)
+	return c.session().call(ctx, method, args, reply)
 }
 
 func notSent(cause error) error { return fmt.Errorf("%w: %w", labrpc.ErrNotSent, cause) }

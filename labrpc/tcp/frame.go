@@ -16,16 +16,18 @@ import (
 	"fmt"
 	"io"
 	"time"
+
+	"github.com/raftlab/raftlab/labgob"
 )
 
 // The limits of one connection, and of one server.
 const (
 	// MaxFrame is the most bytes in a request or a reply.
-	MaxFrame = 1<<30 + 1<<20
+	MaxFrame = 1<<30 + 1<<20 // labgob's limit, and its header
 	// MaxCalls is the most calls under way on a connection. Further ones fail.
 	MaxCalls = 4096
 	// MaxConnections is the most connections to a server, not counting
-	// privileged ones. It is also the most that may be greeting it at once.
+	// those from its peers. It is also the most that may be greeting it at once.
 	MaxConnections = 1024
 
 	maxGreeting = 64 << 10
@@ -68,11 +70,21 @@ const (
 	maxMethod  = 255
 )
 
-func (f *frame) appendHeader(b []byte) []byte {
-	b = binary.BigEndian.AppendUint32(b, uint32(len(f.body)))
-	b = binary.BigEndian.AppendUint32(b, f.call)
-	b = append(b, byte(f.kind), byte(len(f.method)))
-	return append(b, f.method...)
+// appendFrame appends f. If value is not nil, its encoding takes the place of the body.
+func appendFrame(b []byte, f frame, value any) ([]byte, error) {
+	start := len(b)
+	b = binary.BigEndian.AppendUint32(append(b, 0, 0, 0, 0), f.call)
+	b = append(append(b, byte(f.kind), byte(len(f.method))), f.method...)
+	bodyStart := len(b)
+	b = append(b, f.body...)
+	if value != nil {
+		var err error
+		if b, err = labgob.Append(b, value); err != nil {
+			return b[:start], err
+		}
+	}
+	binary.BigEndian.PutUint32(b[start:], uint32(len(b)-bodyStart))
+	return b, nil
 }
 
 // A frameReader reads frames whose bodies have at most limit bytes.
@@ -83,27 +95,27 @@ type frameReader struct {
 	method  string // of the last request, which the next one usually repeats
 }
 
-func (r *frameReader) next() (frame, error) {
+// next reads a frame up to its body, which has size bytes.
+func (r *frameReader) next() (f frame, size int, err error) {
 	header := r.scratch[:headerSize]
 	if _, err := io.ReadFull(r.from, header); err != nil {
-		return frame{}, err
+		return frame{}, 0, err
 	}
-	size := binary.BigEndian.Uint32(header)
-	if int64(size) > int64(r.limit) {
-		return frame{}, fmt.Errorf("a frame has %d bytes, and the limit is %d", size, r.limit)
+	announced := binary.BigEndian.Uint32(header)
+	if int64(announced) > int64(r.limit) {
+		return frame{}, 0, fmt.Errorf("a frame has %d bytes, and the limit is %d", announced, r.limit)
 	}
-	f := frame{call: binary.BigEndian.Uint32(header[4:]), kind: kind(header[8]), body: make([]byte, size)}
+	f = frame{call: binary.BigEndian.Uint32(header[4:]), kind: kind(header[8])}
 	if method := r.scratch[:header[9]]; len(method) > 0 {
 		if _, err := io.ReadFull(r.from, method); err != nil {
-			return frame{}, err
+			return frame{}, 0, err
 		}
 		if string(method) != r.method {
 			r.method = string(method)
 		}
 		f.method = r.method
 	}
-	_, err := io.ReadFull(r.from, f.body)
-	return f, err
+	return f, int(announced), nil
 }
 
 // A refusedError is a server's reason for turning a connection or a call away.
@@ -117,7 +129,8 @@ func refusal(call uint32, reason error) frame {
 
 // writeOpening starts a stream with a greeting or a refusal.
 func writeOpening(w io.Writer, f frame) error {
-	_, err := w.Write(append(f.appendHeader([]byte(preamble)), f.body...))
+	opening, _ := appendFrame([]byte(preamble), f, nil)
+	_, err := w.Write(opening)
 	return err
 }
 
@@ -130,13 +143,18 @@ func ReadGreeting(r io.Reader) ([]byte, error) {
 	if string(start[:]) != preamble {
 		return nil, errForeign
 	}
-	switch f, err := (&frameReader{from: r, limit: maxGreeting}).next(); {
+	f, size, err := (&frameReader{from: r, limit: maxGreeting}).next()
+	if err != nil {
+		return nil, err
+	}
+	body := make([]byte, size)
+	switch _, err := io.ReadFull(r, body); {
 	case err != nil:
 		return nil, err
 	case f.kind == kindGreeting:
-		return f.body, nil
+		return body, nil
 	case f.kind == kindRefusal:
-		return nil, &refusedError{string(f.body)}
+		return nil, &refusedError{string(body)}
 	}
 	return nil, errForeign
 }

@@ -5,14 +5,20 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"runtime"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 )
 
-const bufferSize = 64 << 10
+const (
+	readSize    = 128 << 10
+	longWrite   = 16 << 20
+	maxRecycled = 16 << 20
+)
 
 var (
 	errSilent  = fmt.Errorf("the other end was silent for %v", maxSilence)
@@ -27,10 +33,20 @@ type link struct {
 	heard  atomic.Bool   // some bytes arrived since the last pulse
 	queued chan struct{} // wakes the writer
 
+	writingLong atomic.Bool // a write of more than longWrite bytes is under way
+
 	mu      sync.Mutex
-	queue   []frame
-	backlog int // the bytes in queue
-	largest int // the bytes of its largest frame, which does not count toward maxBacklog
+	queue   *[]byte // the frames that wait for the writer; nil if there are none
+	largest int     // the size of the largest of them, which does not count toward maxBacklog
+}
+
+// buffers are shared by all links, so an idle one holds none.
+var buffers = sync.Pool{New: func() any { return new([]byte) }}
+
+func recycle(buffer *[]byte) {
+	if *buffer = (*buffer)[:0]; cap(*buffer) <= maxRecycled {
+		buffers.Put(buffer)
+	}
 }
 
 // newLink takes over socket, which is closed when ctx or the link ends.
@@ -43,26 +59,26 @@ func newLink(ctx context.Context, socket net.Conn) *link {
 	return l
 }
 
-// send queues a frame and never blocks. The frame is lost if the link ends.
-func (l *link) send(f frame) {
+// send queues a frame, as appendFrame makes it, without waiting for the socket. The
+// frame is lost if the link ends. The error is that of encoding value.
+func (l *link) send(f frame, value any) (err error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.backlog-l.largest > maxBacklog {
+	if l.queue == nil {
+		l.queue, l.largest = buffers.Get().(*[]byte), 0
+		l.queued <- struct{}{} // it has room: the writer took the last signal before the last queue
+	}
+	before := len(*l.queue)
+	if before-l.largest > maxBacklog {
 		l.close(errBacklog)
-		return
+		return nil
 	}
-	l.queue = append(l.queue, f)
-	l.backlog += headerSize + len(f.body)
-	l.largest = max(l.largest, len(f.body))
-	if len(l.queue) == 1 {
-		l.queued <- struct{}{} // it has room: the writer took the last signal before it emptied the queue
-	}
+	*l.queue, err = appendFrame(*l.queue, f, value)
+	l.largest = max(l.largest, len(*l.queue)-before)
+	return err
 }
 
 func (l *link) write() {
-	out := bufio.NewWriterSize(l.socket, bufferSize)
-	var batch []frame
-	var header []byte
 	for {
 		select {
 		case <-l.queued:
@@ -73,19 +89,16 @@ func (l *link) write() {
 		// write costs far more than letting them.
 		runtime.Gosched()
 		l.mu.Lock()
-		batch, l.queue = l.queue, batch[:0]
-		l.backlog, l.largest = 0, 0
+		batch := l.queue
+		l.queue = nil
 		l.mu.Unlock()
 
-		for _, f := range batch {
-			header = f.appendHeader(header[:0])
-			_, _ = out.Write(header) // Flush reports any error
-			_, _ = out.Write(f.body)
-		}
-		clear(batch)
-		if err := out.Flush(); err != nil {
+		l.writingLong.Store(len(*batch) > longWrite)
+		if _, err := l.socket.Write(*batch); err != nil {
 			l.close(err)
 		}
+		l.writingLong.Store(false)
+		recycle(batch)
 	}
 }
 
@@ -94,7 +107,7 @@ func (l *link) write() {
 func (l *link) watch() {
 	var silence time.Duration
 	l.everyPulse(func() {
-		l.send(frame{kind: kindPulse})
+		_ = l.send(frame{kind: kindPulse}, nil)
 		if silence += pulse; l.heard.Swap(false) {
 			silence = 0
 		}
@@ -124,17 +137,37 @@ func (l *link) Read(p []byte) (int, error) {
 	return n, err
 }
 
-// receive hands each frame but the pulses to handle. It returns why the link ended.
+// receive hands each frame but the pulses to handle, which must not keep its body.
+// It returns why the link ended.
 func (l *link) receive(limit int, handle func(frame) error) error {
-	frames := frameReader{from: bufio.NewReaderSize(l, bufferSize), limit: limit}
+	in := bufio.NewReaderSize(l, readSize)
+	frames := frameReader{from: in, limit: limit}
 	for {
-		f, err := frames.next()
-		if err == nil && f.kind != kindPulse {
-			err = handle(f)
+		f, size, err := frames.next()
+		if err == nil && (f.kind != kindPulse || size > 0) {
+			err = withBody(in, f, size, handle)
 		}
 		if err != nil {
 			l.close(err)
 			return context.Cause(l.ctx)
 		}
 	}
+}
+
+// withBody reads the body of f, without a copy if it fits the reader's buffer, and calls handle.
+func withBody(in *bufio.Reader, f frame, size int, handle func(frame) error) (err error) {
+	if size <= in.Size() {
+		f.body, err = in.Peek(size)
+		defer func() { _, _ = in.Discard(len(f.body)) }()
+	} else {
+		buffer := buffers.Get().(*[]byte)
+		defer recycle(buffer)
+		*buffer = slices.Grow(*buffer, size)[:size]
+		f.body = *buffer
+		_, err = io.ReadFull(in, f.body)
+	}
+	if err != nil {
+		return err
+	}
+	return handle(f)
 }

@@ -7,21 +7,21 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"runtime"
 	"sync/atomic"
 	"time"
-)
 
-// A Handler runs requests. A *labrpc.Server is one.
-type Handler interface {
-	Dispatch(method string, request []byte) (reply []byte, err error)
-}
+	"github.com/raftlab/raftlab/labrpc"
+)
 
 // A Grant is what one connection may do.
 type Grant struct {
 	Greeting   []byte // the answer to the client's
-	Handler    Handler
-	MaxRequest int  // a larger one closes the connection
-	Privileged bool // it does not count toward MaxConnections, so others cannot crowd it out
+	Handlers   *labrpc.Server
+	MaxRequest int // a larger one closes the connection
+	// FromPeer says that the client is another server. Its connection does not count
+	// toward MaxConnections, and its handlers nearly always start in the order of its calls.
+	FromPeer bool
 }
 
 // A Server answers calls. Whatever goes wrong on a connection ends only that one.
@@ -63,7 +63,7 @@ func (s *Server) serve(ctx context.Context, socket net.Conn) {
 	_ = socket.SetDeadline(time.Now().Add(maxSilence))
 	grant, err := s.admit(socket)
 	s.greeting.Add(-1)
-	if err == nil && !grant.Privileged {
+	if err == nil && !grant.FromPeer {
 		defer s.admitted.Add(-1)
 		if s.admitted.Add(1) > MaxConnections {
 			err = errTooManyConnections
@@ -80,7 +80,7 @@ func (s *Server) serve(ctx context.Context, socket net.Conn) {
 		return
 	}
 	_ = socket.SetDeadline(time.Time{})
-	w := &workers{link: newLink(ctx, socket), handler: grant.Handler, idle: make(chan frame)}
+	w := &workers{link: newLink(ctx, socket), handlers: grant.Handlers, idle: make(chan job), inOrder: grant.FromPeer}
 	_ = w.link.receive(grant.MaxRequest, w.start)
 	close(w.idle)
 }
@@ -102,37 +102,47 @@ func (s *Server) admit(socket net.Conn) (Grant, error) {
 // workers run the requests of one connection. A handler may block, so each
 // request needs a goroutine, and one that has grown its stack is worth keeping.
 type workers struct {
-	link    *link
-	handler Handler
-	idle    chan frame // hands a request to a worker that has none
-	running atomic.Int32
+	link     *link
+	handlers *labrpc.Server
+	idle     chan job // hands a job to a worker that has none
+	running  atomic.Int32
+	inOrder  bool
 }
 
-func (w *workers) start(request frame) error {
-	if request.kind != kindRequest {
+type job struct {
+	call    uint32
+	request labrpc.Request
+}
+
+func (w *workers) start(f frame) error {
+	if f.kind != kindRequest {
 		return errForeign
 	}
-	if w.running.Add(1) > MaxCalls {
-		w.running.Add(-1)
-		w.link.send(refusal(request.call, errTooManyCalls))
-		return nil
+	if w.running.Load() >= MaxCalls {
+		return w.link.send(refusal(f.call, errTooManyCalls), nil)
 	}
+	request, err := w.handlers.Decode(f.method, f.body)
+	if err != nil {
+		return w.link.send(refusal(f.call, err), nil)
+	}
+	w.running.Add(1)
 	select {
-	case w.idle <- request:
+	case w.idle <- job{f.call, request}:
 	default:
-		go w.work(request)
+		go w.work(job{f.call, request})
+	}
+	if w.inOrder {
+		runtime.Gosched() // Go would run the goroutine that it woke last first
 	}
 	return nil
 }
 
-func (w *workers) work(request frame) {
-	for open := true; open; request, open = <-w.idle {
-		reply, err := w.handler.Dispatch(request.method, request.body)
+func (w *workers) work(j job) {
+	for open := true; open; j, open = <-w.idle {
+		reply := j.request.Run()
 		w.running.Add(-1)
-		if err != nil {
-			w.link.send(refusal(request.call, err))
-		} else {
-			w.link.send(frame{kind: kindReply, call: request.call, body: reply})
+		if err := w.link.send(frame{kind: kindReply, call: j.call}, reply); err != nil {
+			_ = w.link.send(refusal(j.call, fmt.Errorf("encoding the reply: %w", err)), nil)
 		}
 	}
 }

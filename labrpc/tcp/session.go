@@ -3,15 +3,16 @@ package tcp
 import (
 	"context"
 	"errors"
+	"fmt"
 	"sync"
 	"time"
+
+	"github.com/raftlab/raftlab/labgob"
 )
 
-// A call fails after callTimeout plus the time that its request takes at slowestRate.
-const (
-	callTimeout = 10 * time.Second
-	slowestRate = 1 << 20 // bytes a second
-)
+// callTimeout is how long a call waits for its reply. Time in which the connection
+// is busy with a long write does not count, as a snapshot may take minutes.
+const callTimeout = 10 * time.Second
 
 var (
 	errTimedOut   = errors.New("the server did not answer in time")
@@ -31,11 +32,11 @@ type session struct {
 }
 
 type call struct {
-	id       uint32
-	deadline time.Time
-	done     chan struct{} // closed once reply or err is set
-	reply    []byte
-	err      error
+	id     uint32
+	reply  any
+	waited time.Duration
+	done   chan struct{} // closed once reply is filled in or err is set
+	err    error
 }
 
 func newSession() *session {
@@ -54,78 +55,86 @@ func (s *session) converse(l *link) {
 	s.end(l.receive(MaxFrame, s.deliver))
 }
 
-func (s *session) call(ctx context.Context, method string, request []byte) ([]byte, error) {
+func (s *session) call(ctx context.Context, method string, args, reply any) error {
 	<-s.released
 	if err := ctx.Err(); err != nil {
-		return nil, notSent(err)
+		return notSent(err)
 	}
-	c, err := s.begin(method, request)
-	if err != nil {
-		return nil, notSent(err)
+	c := &call{reply: reply, done: make(chan struct{})}
+	if err := s.begin(c); err != nil {
+		return notSent(err)
+	}
+	if err := s.link.send(frame{kind: kindRequest, call: c.id, method: method}, args); err != nil {
+		s.take(c.id)
+		return fmt.Errorf("encoding the arguments: %w", err)
 	}
 	select {
 	case <-c.done:
 	case <-ctx.Done():
-		s.mu.Lock()
-		s.finish(c.id, nil, ctx.Err())
-		s.mu.Unlock()
+		if s.take(c.id) != nil {
+			return noReply(ctx.Err())
+		}
+		<-c.done
 	}
-	return c.reply, c.err
+	return c.err
 }
 
-func (s *session) begin(method string, request []byte) (*call, error) {
-	timeout := callTimeout + time.Duration(len(request))*time.Second/slowestRate
-	c := &call{deadline: time.Now().Add(timeout), done: make(chan struct{})}
+func (s *session) begin(c *call) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.err != nil {
-		return nil, s.err
+		return s.err
 	}
 	if s.link == nil {
-		return nil, errConnecting
+		return errConnecting
 	}
 	s.lastCall++
 	c.id = s.lastCall
 	s.waiting[c.id] = c
-	s.link.send(frame{kind: kindRequest, call: c.id, method: method, body: request})
-	return c, nil
-}
-
-func (s *session) deliver(f frame) error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	switch f.kind {
-	case kindReply:
-		s.finish(f.call, f.body, nil)
-	case kindRefusal:
-		s.finish(f.call, nil, &refusedError{string(f.body)})
-	default:
-		return errForeign
-	}
 	return nil
 }
 
-// finish needs mu. It does nothing to a call that is finished already.
-func (s *session) finish(id uint32, reply []byte, cause error) {
+// take removes a call and returns it, or nil if someone else has.
+func (s *session) take(id uint32) *call {
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	c := s.waiting[id]
-	if c == nil {
-		return
-	}
 	delete(s.waiting, id)
-	if c.reply = reply; cause != nil {
-		c.err = noReply(cause)
+	return c
+}
+
+func (c *call) finish(failure error) {
+	if failure != nil {
+		c.err = noReply(failure)
 	}
 	close(c.done)
 }
 
-// expireCalls does for all calls what would otherwise take a timer each.
+func (s *session) deliver(f frame) error {
+	if f.kind != kindReply && f.kind != kindRefusal {
+		return errForeign
+	}
+	switch c := s.take(f.call); {
+	case c == nil: // its caller has given up
+	case f.kind == kindReply:
+		c.finish(labgob.Unmarshal(f.body, c.reply))
+	default:
+		c.finish(&refusedError{string(f.body)})
+	}
+	return nil
+}
+
+// expireCalls runs at each pulse, and does for all calls what would take a timer each.
 func (s *session) expireCalls() {
-	now := time.Now()
+	if s.link.writingLong.Load() {
+		return
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for id, c := range s.waiting {
-		if now.After(c.deadline) {
-			s.finish(id, nil, errTimedOut)
+		if c.waited += pulse; c.waited > callTimeout {
+			delete(s.waiting, id)
+			c.finish(errTimedOut)
 		}
 	}
 }
@@ -135,9 +144,10 @@ func (s *session) end(cause error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.err = cause
-	for id := range s.waiting {
-		s.finish(id, nil, cause)
+	for _, c := range s.waiting {
+		c.finish(cause)
 	}
+	clear(s.waiting)
 }
 
 func (s *session) hasEnded() bool {

@@ -58,17 +58,21 @@ func serve(t *testing.T) (*Server, *Echo, Dialer) {
 func connect(t *testing.T, dialer Dialer) *Client {
 	client := NewClient(t.Context(), dialer)
 	for {
-		if _, err := client.RoundTrip("", nil); !errors.Is(err, labrpc.ErrNotSent) {
+		if err := say(t, client, ""); !errors.Is(err, labrpc.ErrNotSent) {
 			return client
 		}
 		time.Sleep(time.Millisecond)
 	}
 }
 
+func say(t *testing.T, client *Client, text string) error {
+	return client.CallContext(t.Context(), "Echo.Say", text, new(string))
+}
+
 func expectEcho(t *testing.T, client *Client, text string) {
 	t.Helper()
 	var reply string
-	if ok := labrpc.NewClientEnd(client).Call("Echo.Say", text, &reply); !ok || reply != text {
+	if ok := labrpc.EndOf(client).Call("Echo.Say", text, &reply); !ok || reply != text {
 		t.Errorf("got %.20q, %v, want %.20q", reply, ok, text)
 	}
 }
@@ -83,11 +87,11 @@ func expectError(t *testing.T, err error, want string) {
 func TestCallsOvertakeABlockedOne(t *testing.T) {
 	_, echo, dialer := serve(t)
 	client := connect(t, dialer)
-	go labrpc.NewClientEnd(client).Call("Echo.Block", "", new(string))
+	go labrpc.EndOf(client).Call("Echo.Block", "", new(string))
 	<-echo.entered
 	var callers sync.WaitGroup
 	for i := range 200 {
-		callers.Go(func() { expectEcho(t, client, strings.Repeat(string(rune('a'+i%26)), i*i*3)) })
+		callers.Go(func() { expectEcho(t, client, strings.Repeat(string(rune('a'+i%26)), i*i*5)) })
 	}
 	callers.Wait()
 }
@@ -96,9 +100,9 @@ func TestCallsFailWithTheirConnectionAndTheNextReconnects(t *testing.T) {
 	_, echo, dialer := serve(t)
 	client := connect(t, dialer)
 	answered := make(chan bool)
-	go func() { answered <- labrpc.NewClientEnd(client).Call("Echo.Block", "", new(string)) }()
+	go func() { answered <- labrpc.EndOf(client).Call("Echo.Block", "", new(string)) }()
 	<-echo.entered
-	if _, err := client.RoundTrip("Echo.Say", make([]byte, testMaxRequest+1)); !errors.Is(err, labrpc.ErrNoReply) {
+	if err := say(t, client, strings.Repeat("x", testMaxRequest)); !errors.Is(err, labrpc.ErrNoReply) {
 		t.Errorf("a request past the limit got %v", err)
 	}
 	if <-answered {
@@ -111,12 +115,12 @@ func TestErrorsSayWhetherTheCallWasSent(t *testing.T) {
 	_, echo, dialer := serve(t)
 	ctx, cancel := context.WithCancel(t.Context())
 	go func() { <-echo.entered; cancel() }()
-	err := labrpc.NewClientEnd(connect(t, dialer)).CallContext(ctx, "Echo.Block", "", new(string))
+	err := labrpc.EndOf(connect(t, dialer)).CallContext(ctx, "Echo.Block", "", new(string))
 	if !errors.Is(err, labrpc.ErrNoReply) || errors.Is(err, labrpc.ErrNotSent) {
 		t.Errorf("a call that was given up got %v", err)
 	}
 	mute := Dialer{Address: listen(t).Addr().String(), Greeting: dialer.Greeting}
-	if _, err := NewClient(t.Context(), mute).RoundTrip("Echo.Say", nil); !errors.Is(err, labrpc.ErrNotSent) {
+	if err := say(t, NewClient(t.Context(), mute), ""); !errors.Is(err, labrpc.ErrNotSent) {
 		t.Errorf("a call to a server that never greets got %v", err)
 	}
 }
@@ -124,10 +128,13 @@ func TestErrorsSayWhetherTheCallWasSent(t *testing.T) {
 func TestRefusalsCarryTheirReason(t *testing.T) {
 	_, _, dialer := serve(t)
 	client := connect(t, dialer)
-	_, err := client.RoundTrip("Echo.Shout", nil)
+	err := client.CallContext(t.Context(), "Echo.Shout", "", nil)
 	expectError(t, err, "no such handler")
-	_, err = client.RoundTrip("Echo.Say", []byte("not labgob"))
+	err = client.CallContext(t.Context(), "Echo.Say", 42, nil)
 	expectError(t, err, "decoding the arguments")
+	if err = client.CallContext(t.Context(), "Echo.Say", func() {}, nil); err == nil || errors.Is(err, labrpc.ErrNoReply) {
+		t.Errorf("arguments that cannot be encoded got %v", err)
+	}
 	expectEcho(t, client, "still there")
 
 	dialer.Check = func(greeting []byte) error { return errors.New("it said " + string(greeting)) }
@@ -144,6 +151,7 @@ func TestForeignBytesCloseOnlyTheirConnection(t *testing.T) {
 	expectEcho(t, client, "before")
 	session := client.session()
 
+	onePulse, _ := appendFrame(nil, frame{kind: kindPulse}, nil)
 	var opening bytes.Buffer
 	_ = writeOpening(&opening, frame{kind: kindGreeting})
 	for _, junk := range []string{
@@ -161,7 +169,7 @@ func TestForeignBytesCloseOnlyTheirConnection(t *testing.T) {
 		// Pulses keep a connection open that the server has no quarrel with.
 		for err == nil {
 			if _, err = socket.Read(make([]byte, 1024)); err == nil {
-				_, _ = socket.Write((&frame{kind: kindPulse}).appendHeader(nil))
+				_, _ = socket.Write(onePulse)
 			}
 		}
 		_ = socket.Close()
@@ -176,12 +184,12 @@ func TestLimitsOnCallsAndConnections(t *testing.T) {
 	server, echo, dialer := serve(t)
 	client := connect(t, dialer)
 	for range MaxCalls {
-		go labrpc.NewClientEnd(client).Call("Echo.Block", "", new(string))
+		go labrpc.EndOf(client).Call("Echo.Block", "", new(string))
 		<-echo.entered
 	}
-	_, err := client.RoundTrip("Echo.Say", nil)
+	err := say(t, client, "")
 	expectError(t, err, "calls are under way")
-	_, err = client.session().call(t.Context(), "Echo.Say", nil) // as a client without manners would
+	err = client.session().call(t.Context(), "Echo.Say", "", nil) // as a client without manners would
 	expectError(t, err, "calls are under way")
 
 	server.admitted.Add(MaxConnections - 1)
@@ -203,7 +211,7 @@ func TestSilenceEndsAConnection(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s, _ := pipeSession(t.Context())
 		start := time.Now()
-		if _, err := s.call(t.Context(), "Echo.Say", nil); !errors.Is(err, errSilent) || time.Since(start) != maxSilence {
+		if err := s.call(t.Context(), "Echo.Say", "", nil); !errors.Is(err, errSilent) || time.Since(start) != maxSilence {
 			t.Errorf("got %v after %v", err, time.Since(start))
 		}
 	})
@@ -214,7 +222,7 @@ func TestACallTimesOutOnALiveConnection(t *testing.T) {
 		s, far := pipeSession(t.Context())
 		go newLink(t.Context(), far).receive(MaxFrame, func(frame) error { return nil }) //nolint:errcheck // it ends with the test
 		start := time.Now()
-		_, err := s.call(t.Context(), "Echo.Say", nil)
+		err := s.call(t.Context(), "Echo.Say", "", nil)
 		if !errors.Is(err, errTimedOut) || time.Since(start) != callTimeout+pulse || s.hasEnded() {
 			t.Errorf("got %v after %v; connection ended: %v", err, time.Since(start), s.hasEnded())
 		}

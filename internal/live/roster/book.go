@@ -121,7 +121,7 @@ func (b *Book) noteDial(m Member, err error) {
 	}
 }
 
-// A Route is a labrpc.ContextTransport to whichever server has an id, now or later.
+// A Route is a labrpc.Caller to whichever server has an id, now or later.
 type Route struct {
 	book *Book
 	id   int
@@ -134,33 +134,28 @@ func (b *Book) Route(id int) Route { return Route{b, id} }
 func (b *Book) Ends(n int) []*labrpc.ClientEnd {
 	ends := make([]*labrpc.ClientEnd, n)
 	for i := range ends {
-		ends[i] = labrpc.NewClientEnd(b.Route(i + 1))
+		ends[i] = labrpc.EndOf(b.Route(i + 1))
 	}
 	return ends
 }
 
-// RoundTrip is RoundTripContext without a context.
-func (r Route) RoundTrip(method string, request []byte) ([]byte, error) {
-	return r.RoundTripContext(context.Background(), method, request)
-}
-
-// RoundTripContext fails at once if the id is unknown, and has the Book ask around.
-func (r Route) RoundTripContext(ctx context.Context, method string, request []byte) ([]byte, error) {
+// CallContext fails at once if the id is unknown, and has the Book ask around.
+func (r Route) CallContext(ctx context.Context, method string, args, reply any) error {
 	slot := &r.book.clients[r.id]
 	if slot.Load() == nil {
 		m := r.book.Roster().Member(r.id)
 		if m.ID == 0 {
 			r.book.askAround()
-			return nil, errUnknownID
+			return errUnknownID
 		}
 		dialer, err := r.book.dialer(m)
 		if err != nil {
 			r.book.noteDial(m, err)
-			return nil, fmt.Errorf("%w: %w", labrpc.ErrNotSent, err)
+			return fmt.Errorf("%w: %w", labrpc.ErrNotSent, err)
 		}
 		slot.CompareAndSwap(nil, tcp.NewClient(r.book.ctx, dialer))
 	}
-	return slot.Load().RoundTripContext(ctx, method, request)
+	return slot.Load().CallContext(ctx, method, args, reply)
 }
 
 func (b *Book) askAround() {

@@ -180,9 +180,9 @@ func (d *door) admit(greeting []byte, certificate *x509.Certificate) (tcp.Grant,
 	if err != nil {
 		return tcp.Grant{}, err
 	}
-	grant := tcp.Grant{Handler: d.forClients, MaxRequest: MaxClientRequest}
+	grant := tcp.Grant{Handlers: d.forClients, MaxRequest: MaxClientRequest}
 	if other.Self.ID != 0 {
-		grant = tcp.Grant{Handler: d.forPeers, MaxRequest: tcp.MaxFrame, Privileged: true}
+		grant = tcp.Grant{Handlers: d.forPeers, MaxRequest: tcp.MaxFrame, FromPeer: true}
 		if certificate != nil {
 			err = certs.CheckServer(certificate, other.Self.ID)
 		}
