@@ -28,7 +28,7 @@ const journalSlack = 32
 // type is described once. The zero value has yet to begin.
 type journal struct {
 	encoder *labgob.LabEncoder
-	payload bytes.Buffer // encoded, and not yet in a frame
+	buffer  bytes.Buffer // the next frame: room for its overhead, and its payload so far
 	weight  int          // the entries since begin, counting a record without any as one
 }
 
@@ -41,20 +41,20 @@ func (j *journal) needsRewrite(liveEntries int) bool {
 
 func (j *journal) begin(head header) {
 	*j = journal{}
-	j.encoder = labgob.NewEncoder(&j.payload)
+	j.buffer.Write(make([]byte, frameOverhead))
+	j.encoder = labgob.NewEncoder(&j.buffer)
 	j.encode(head)
 }
 
-// frame returns the bytes that add r to the journal.
+// frame returns the bytes that add r to the journal. They are valid until the next call.
 func (j *journal) frame(r record) []byte {
 	j.encode(r)
 	j.weight += max(1, len(r.Entries))
 
-	frame := make([]byte, frameOverhead, frameOverhead+j.payload.Len())
-	binary.BigEndian.PutUint32(frame[checksumSize:], uint32(j.payload.Len()))
-	frame = append(frame, j.payload.Bytes()...)
+	frame := j.buffer.Bytes()
+	binary.BigEndian.PutUint32(frame[checksumSize:], uint32(len(frame)-frameOverhead))
 	binary.BigEndian.PutUint32(frame, crc32.ChecksumIEEE(frame[checksumSize:]))
-	j.payload.Reset()
+	j.buffer.Truncate(frameOverhead)
 	return frame
 }
 
