@@ -13,9 +13,9 @@ import (
 	"github.com/raftlab/raftlab/sim/runner"
 )
 
-// timeForARun keeps a slow solution from making its author wait: shrinking also
-// ends once it has taken this long for each run that it may make.
-const timeForARun = 20 * time.Millisecond
+// cpuForARun keeps a slow solution from making its author wait: shrinking also
+// ends once it has used this much for each run that it may make.
+const cpuForARun = 30 * time.Millisecond
 
 // coarse is the most pieces that operations are cut into while faults can still go.
 const coarse = 4
@@ -25,18 +25,14 @@ const coarse = 4
 type shrinker struct {
 	pkg   *runner.Package
 	best  *runner.Run
-	runs  int // that are left
+	runs  int           // that are left
+	cpu   time.Duration // that is left
 	tried map[string]bool
 }
 
 func shrink(ctx context.Context, pkg *runner.Package, failure *runner.Run, runs int) (*runner.Run, error) {
-	limited, cancel := context.WithTimeout(ctx, time.Duration(runs)*timeForARun)
-	defer cancel()
-	s := &shrinker{pkg: pkg, best: failure, runs: runs, tried: map[string]bool{}}
-	err := s.search(limited)
-	if limited.Err() != nil {
-		err = ctx.Err()
-	}
+	s := &shrinker{pkg: pkg, best: failure, runs: runs, cpu: time.Duration(runs) * cpuForARun, tried: map[string]bool{}}
+	err := s.search(ctx)
 	return s.best, err
 }
 
@@ -74,7 +70,7 @@ func (s *shrinker) pass(ctx context.Context, finestOperations int) error {
 // removeEach tries the pieces in order, as many at once as there are cores. It takes
 // the first that works, so the outcome does not depend on the number of cores.
 func (s *shrinker) removeEach(ctx context.Context, pieces [][]step) error {
-	for len(pieces) > 0 && s.runs > 0 {
+	for len(pieces) > 0 && s.runs > 0 && s.cpu > 0 {
 		batch := pieces[:min(len(pieces), s.pkg.Cores(), s.runs)]
 		runs := make([]*runner.Run, len(batch))
 		var running errgroup.Group
@@ -101,6 +97,7 @@ func (s *shrinker) removeEach(ctx context.Context, pieces [][]step) error {
 
 func (s *shrinker) consider(run *runner.Run) (better bool) {
 	s.runs--
+	s.cpu -= run.CPU
 	s.tried[run.Keep] = true
 	if better = run.Verdict == sim.Failed && Key(run) == Key(s.best) && compareSize(run.Steps, s.best.Steps) < 0; better {
 		s.best = run

@@ -3,6 +3,7 @@ package trace
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/raftlab/raftlab/internal/inspect"
@@ -10,27 +11,35 @@ import (
 
 const maxChangeText = 400
 
-// StateEvent puts a change into words, the log first and deadlines last.
+// StateEvent puts a change into words, the log first. Deadlines are told only if nothing
+// else has changed.
 func StateEvent(change inspect.Change) Event {
 	event := Event{Kind: State, Log: change.Log}
-	var major, minor []string
+	var major, lesser, minor []string
 	if change.Log != nil {
 		major = describeLog(change.Log)
 	}
 	for _, field := range change.Fields {
 		event.Fields = append(event.Fields, field.Field)
 		switch {
-		case field.Value == "" || field.Was == "":
+		case isMinor(cmp.Or(field.Value, field.Was)):
 			minor = append(minor, field.Path+" = "+cmp.Or(field.Value, "gone"))
-		case strings.HasPrefix(field.Value, "@") || strings.HasPrefix(field.Value, "chan of"):
-			minor = append(minor, field.Path+" = "+field.Value)
+		case field.Value == "" || field.Was == "":
+			lesser = append(lesser, field.Path+" = "+cmp.Or(field.Value, "gone"))
 		default:
 			major = append(major, field.Path+" "+field.Was+"→"+field.Value)
 		}
 	}
-	event.Minor = len(major) == 0
-	event.Text = inspect.Clip(strings.Join(append(major, minor...), ", "), maxChangeText)
+	words := slices.Concat(major, lesser)
+	if event.Minor = len(words) == 0; event.Minor {
+		words = minor
+	}
+	event.Text = inspect.Clip(strings.Join(words, ", "), maxChangeText)
 	return event
+}
+
+func isMinor(value string) bool {
+	return strings.HasPrefix(value, "@") || strings.HasPrefix(value, "chan of")
 }
 
 func describeLog(log *inspect.LogChange) (words []string) {

@@ -104,7 +104,7 @@ func (s *storyteller) weigh(event *Event) int {
 	case event.Kind == Story || event.Kind == Fault:
 		if s.few(4, "landmarks") {
 			s.weight = recent
-		} else if s.few(storyLength, "background") {
+		} else if s.few(4, "background") {
 			s.weight = background
 		}
 	case event.Kind == State && !event.Minor:
@@ -127,6 +127,8 @@ func (s *storyteller) weighChange(event *Event) (weight int) {
 	if log := event.Log; log != nil {
 		first, last := removed(log)
 		raise(Decisive, first <= last && s.indexWithin(first, last) && s.few(3, "removals"))
+		// A sound server cuts its log only to put other entries there.
+		raise(central, first <= last && len(log.Entries) == 0 && s.few(2, "bare removals"))
 		raise(bears, s.indexWithin(log.From, log.Last()) && s.few(2, "appends on "+event.Node))
 		raise(bears, s.indexWithin(log.WasFirst, log.First-1) && s.few(1, "snapshots on "+event.Node))
 		if s.indexWithin(log.WasCommit+1, log.Commit) && !event.Boot {

@@ -113,7 +113,11 @@ export function fieldsPanel(viewer) {
     }
     const change = replay.changes[count - 1];
     fill(since, change === viewer.selected ? "changes here are in bold" : `last changed at ${seconds(change.at)}`);
-    fill(body, fieldTable(listFields(replay.after(count)), count > 1 ? listFields(replay.after(count - 1)) : undefined));
+    const fields = listFields(replay.after(count));
+    const constant = fields.filter(({ path }) => !replay.varying.has(path));
+    fill(body,
+      fieldTable(fields.filter(({ path }) => replay.varying.has(path)), count > 1 ? listFields(replay.after(count - 1)) : undefined),
+      constant.length > 0 && [h("h3", {}, "The same throughout"), fieldTable(constant)]);
     body.querySelector(".changed")?.scrollIntoView({ block: "nearest" });
   });
   return h("section", { id: "fields" }, h("h2", {}, "Fields of", chooser, since), body);

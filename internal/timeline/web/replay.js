@@ -17,6 +17,8 @@ export class Replay {
   /** @param {Event[]} changes one server's */
   constructor(changes) {
     this.changes = changes;
+    /** The paths of the fields that the first change does not settle for good. */
+    this.varying = new Set(changes.slice(1).flatMap(({ kind, fields }) => (kind === "state" && fields?.map(({ path }) => path)) || []));
   }
 
   /**

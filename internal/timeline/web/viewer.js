@@ -25,7 +25,7 @@ export class Viewer {
     this.run = run;
     this.selected = run.end;
     /** The server whose fields are shown. */
-    this.server = run.events.findLast(({ kind }) => kind === "state")?.node ?? "";
+    this.server = run.events.findLast((event) => kindOf(event) === "state")?.node ?? "";
     this.replays = new Map([...run.changes].map(([node, changes]) => [node, new Replay(changes)]));
     this.setFilter({});
   }

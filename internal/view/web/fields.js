@@ -17,7 +17,7 @@ export function fieldTable(fields, previous) {
     const was = before.get(path);
     const changed = previous !== undefined && was !== value;
     return h("tr", { class: changed && "changed" },
-      h("th", { scope: "row" }, path),
-      h("td", {}, changed && was !== undefined && [h("del", {}, was), " → "], value));
+      h("th", { scope: "row" }, path.split(/(?=[.[])/).flatMap((piece) => [h("wbr"), piece])),
+      h("td", {}, changed && was !== undefined && [h("span", { class: "was" }, was), " → "], value));
   }));
 }

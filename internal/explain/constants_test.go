@@ -1,0 +1,28 @@
+package explain
+
+import (
+	"os"
+	"testing"
+	"testing/fstest"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/raftlab/raftlab/internal/inspect"
+	"github.com/raftlab/raftlab/sim"
+)
+
+func TestConstantsComeFromALabAndThoseBelowIt(t *testing.T) {
+	root := t.TempDir()
+	err := os.CopyFS(root, fstest.MapFS{
+		"kv/kv.go":     {Data: []byte(`package kv; import "` + sim.Module + `raft"; const (Get Op = 7; Untyped = 8; Shifted Op = 1 << 4)`)},
+		"kv/broken.go": {Data: []byte(`package kv; const (`)},
+		"raft/raft.go": {Data: []byte("package raft\nconst (\nFollower role = iota + 1\n_\nLeader\n)")},
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	want := inspect.Constants{"kv.Op(7)": "Get", "raft.role(1)": "Follower", "raft.role(3)": "Leader"}
+	if diff := cmp.Diff(want, readConstants(root, "kv")); diff != "" {
+		t.Error(diff)
+	}
+}
