@@ -6,48 +6,36 @@ import (
 	"github.com/raftlab/raftlab/sim/trace"
 )
 
-// DebuggerStop is where a debugger sets its first breakpoint. To reach the
-// solution's code it then runs to the function named handler, if there is one, and
-// otherwise steps out of so many frames.
-//
-//go:noinline
-func DebuggerStop(handler string, frames int) {}
+// DebuggerStop is where a debugger sets its first breakpoint. Its arguments say how
+// to reach the solution's code from there: by running on to the function named
+// handler, or else by stepping out to file. Once the run has ended there is no
+// stepping out, and the debugger can only look at that frame.
+func DebuggerStop(handler, file string, ended bool) {}
 
 // A debuggerStop turns the chosen event into a moment in the solution's code.
 type debuggerStop struct {
 	message int // has arrived, but no goroutine has taken it in yet
-	done    bool
 }
 
 func (d *debuggerStop) atEvent(event trace.Event) {
 	if event.Kind == trace.Deliver {
 		d.message = event.Message
-		return
+	} else if event.Kind != trace.End {
+		stopDebugger("", false)
 	}
-	d.stop("")
 }
 
 func (d *debuggerStop) atHandling(message int, handler string) {
 	if message == d.message {
-		d.stop(handler)
+		stopDebugger(handler, false)
 	}
 }
 
-func (d *debuggerStop) atEnd() { d.stop("") }
-
-func (d *debuggerStop) stop(handler string) {
-	if d.done {
-		return
-	}
-	d.done = true
+func stopDebugger(handler string, ended bool) {
 	var stack [64]uintptr
-	frames := runtime.CallersFrames(stack[:runtime.Callers(1, stack[:])])
-	for depth, more := 1, true; more; depth++ {
-		var frame runtime.Frame
-		if frame, more = frames.Next(); inSolution(frame) {
-			DebuggerStop(handler, depth)
-			return
-		}
+	var file string
+	if frames := solutionFrames(stack[:runtime.Callers(1, stack[:])]); len(frames) > 0 {
+		file = frames[0].File
 	}
-	DebuggerStop(handler, 0)
+	DebuggerStop(handler, file, ended)
 }

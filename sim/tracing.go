@@ -6,14 +6,18 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+	"time"
 	"unsafe"
 
 	"github.com/raftlab/raftlab/internal/inspect"
 	"github.com/raftlab/raftlab/sim/trace"
 )
 
-// maxPrintOut is how many bytes of one write a trace keeps.
-const maxPrintOut = 2000
+const (
+	maxPrintOut = 2000 // bytes that a trace keeps of one write
+	// lockMemory is longer than the harness leaves a server without a call.
+	lockMemory = 250 * time.Millisecond
+)
 
 // TraceOptions ask a run to record what happens.
 type TraceOptions struct {
@@ -41,7 +45,8 @@ type tracing struct {
 // watched is a server whose fields are shown, through all of its lives.
 type watched struct {
 	inspect.Watcher
-	node *Node // the latest life
+	node       *Node         // the latest life
+	locksUntil time.Duration // see glance
 }
 
 // handling ties what a goroutine does to the message that it has taken in.
@@ -63,9 +68,8 @@ func Trace(event trace.Event) {
 	if tracer == nil {
 		return
 	}
-	// A design without locks shows its changes only now.
 	if event.Kind == trace.Send || event.Kind == trace.Apply {
-		tracer.look(kernel.CurrentNode(), false)
+		tracer.glance()
 	}
 	tracer.add(event)
 }
@@ -84,7 +88,7 @@ func TraceHandling(message int, handler string) {
 		return
 	}
 	if message == 0 {
-		tracer.look(kernel.CurrentNode(), false)
+		tracer.glance()
 		delete(tracer.handling, kernel.Self())
 		return
 	}
@@ -105,13 +109,13 @@ func (n *Node) Show(values ...any) {
 	w := tracer.watched[i]
 	w.node, w.Constants = n, tracer.Constants
 	w.Attach(values...)
-	tracer.look(n.id, true)
+	tracer.look(w, true)
 }
 
 // Hide undoes Show, for a node that has lost its power but is not yet stopped.
 func (n *Node) Hide() {
 	if tracer != nil {
-		tracer.look(n.id, false)
+		tracer.look(tracer.find(n.id), false)
 		n.hidden = true
 	}
 }
@@ -137,20 +141,34 @@ func (t *tracing) recap() {
 	}
 }
 
+// find returns nil for a node whose fields are not shown.
+func (t *tracing) find(node int) *watched {
+	if i := slices.IndexFunc(t.watched, func(w *watched) bool { return w.node.id == node && !w.node.hidden }); i >= 0 {
+		return t.watched[i]
+	}
+	return nil
+}
+
+// glance looks at the caller's node if its design seems to have no lock. One that
+// has may be in the middle of another goroutine's critical section.
+func (t *tracing) glance() {
+	if w := t.find(kernel.CurrentNode()); w != nil && Now() >= w.locksUntil {
+		t.look(w, false)
+	}
+}
+
 // look records how a node's fields have changed since the last look.
-func (t *tracing) look(node int, boot bool) {
-	i := slices.IndexFunc(t.watched, func(w *watched) bool { return w.node.id == node && !w.node.hidden })
-	if i < 0 {
+func (t *tracing) look(w *watched, boot bool) {
+	if w == nil {
 		return
 	}
-	w := t.watched[i]
 	change := w.Look()
 	if len(change.Fields) == 0 && change.Log == nil {
 		return
 	}
 	event := trace.StateEvent(change)
 	event.Node, event.Term, event.Boot = w.node.name, max(w.Term(), 0), boot
-	if taken := t.handling[kernel.Self()]; taken.node == node && !boot {
+	if taken := t.handling[kernel.Self()]; taken.node == w.node.id && !boot {
 		event.Message = taken.message
 	}
 	t.add(event)
@@ -160,7 +178,10 @@ func (t *tracing) unlocking() {
 	if t.sites.inLibrary() {
 		return // its own lock, in the middle of the solution's critical section
 	}
-	t.look(kernel.CurrentNode(), false)
+	if w := t.find(kernel.CurrentNode()); w != nil {
+		w.locksUntil = Now() + lockMemory
+		t.look(w, false)
+	}
 	// A goroutine that has acted on a reply may go on to other work.
 	if t.handling[kernel.Self()].isReply {
 		delete(t.handling, kernel.Self())
@@ -176,11 +197,11 @@ func (t *tracing) printed(text string) {
 
 // finish adds the trace to the result, and retells a failure's story from it.
 func (t *tracing) finish(result *Result, stuck bool) {
-	t.look(kernel.CurrentNode(), false)
+	t.look(t.find(kernel.CurrentNode()), false)
 	t.add(trace.Event{Kind: trace.End})
 	if t.Debugged {
-		fmt.Fprintln(os.Stderr, "The run has ended:", result.Verdict, result.Property, "\n"+result.Message)
-		t.stop.atEnd()
+		fmt.Fprintf(os.Stderr, "The run has ended: %s, fingerprint=%016x\n%s\n", result.Verdict, result.Fingerprint, result.Message)
+		stopDebugger("", true)
 		syscall.Exit(0) // nobody reads a result
 	}
 	t.recap()
