@@ -1,9 +1,6 @@
 package sim_test
 
 import (
-	"bytes"
-	"compress/gzip"
-	"encoding/json"
 	"slices"
 	"strings"
 	"testing"
@@ -12,23 +9,12 @@ import (
 	"github.com/raftlab/raftlab/sim"
 	"github.com/raftlab/raftlab/sim/runner"
 	"github.com/raftlab/raftlab/sim/trace"
+	"github.com/raftlab/raftlab/sim/trace/tracetest"
 )
 
 func withTrace(spec runner.Spec) runner.Spec {
 	spec.Tracing = &sim.TraceOptions{}
 	return spec
-}
-
-func unpack(t *testing.T, run *runner.Run) (unpacked trace.Trace) {
-	t.Helper()
-	reader, err := gzip.NewReader(bytes.NewReader(run.Trace))
-	if err != nil {
-		t.Fatal(err)
-	}
-	if err := json.NewDecoder(reader).Decode(&unpacked); err != nil {
-		t.Fatal(err)
-	}
-	return unpacked
 }
 
 func TestTracingChangesNothing(t *testing.T) {
@@ -42,7 +28,7 @@ func TestARunRecordsOnlyIfAsked(t *testing.T) {
 }
 
 func TestATraceTellsWhoPrintedAndChangedWhat(t *testing.T) {
-	events := unpack(t, mustPass(t, probes, withTrace(probe("TestOthers", "Traced")))).Events
+	events := tracetest.Unpack(t, mustPass(t, probes, withTrace(probe("TestOthers", "Traced"))).Trace).Events
 	for _, text := range []string{"by fmt", "by log", "by println", "total 0→7"} {
 		i := slices.IndexFunc(events, func(event trace.Event) bool { return strings.HasSuffix(event.Text, text) })
 		if i < 0 || events[i].Node != "A" || events[i].At.Round(time.Millisecond) != time.Second {

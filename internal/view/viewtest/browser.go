@@ -20,7 +20,7 @@ import (
 )
 
 // patience ends a wait for something that will never come. It is no test of speed.
-const patience = 2 * time.Minute
+const patience = time.Minute
 
 // A Browser shows one page. Its methods end the test on an error.
 type Browser struct {
@@ -93,7 +93,8 @@ func problemIn(event any, home *url.URL) string {
 	return ""
 }
 
-// Run performs the actions in order.
+// Run performs the actions in order. Give selectors as chromedp.CSS: a plain string
+// is searched for as text too, and found in the page's style sheet.
 func (b *Browser) Run(actions ...chromedp.Action[chromedp.Void]) {
 	b.t.Helper()
 	Get(b, chromedp.Steps(actions...))

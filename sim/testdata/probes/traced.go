@@ -41,7 +41,7 @@ func flood() {
 	node := start("A", func() {
 		for range 1 << 10 {
 			fmt.Println(line)
-			for range 400 {
+			for range 300 {
 				c.add(1)
 			}
 		}
