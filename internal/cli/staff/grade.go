@@ -198,6 +198,8 @@ func (g *gradeCommand) fillGradebook(s *summary, results []*grade.Result) error 
 	s.linef("  %q is filled in for %d students, and left as it was for %d with no score.", g.book.Title(), tally.Filled, tally.Blank)
 	if g.book.Worth > 0 {
 		s.linef("  Scores are scaled to its %g points.", g.book.Worth)
+	} else {
+		s.linef("  It gives no points possible, so scores are not scaled.")
 	}
 	for _, unused := range tally.Unused {
 		s.linef("  Not entered: %s", unused)

@@ -3,6 +3,7 @@
 package gradebook
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -103,22 +104,25 @@ func (b *Book) asMoodle(column string) error {
 	for i := range b.Header {
 		b.kept = append(b.kept, i)
 	}
-	i := slices.IndexFunc(b.Rows, func(row []string) bool { return b.idOf(row) != "" })
-	if i < 0 {
+	if !slices.ContainsFunc(b.Rows, func(row []string) bool { return b.idOf(row) != "" }) {
 		return fmt.Errorf("no row has an identifier such as \"Participant 12\" under %q", b.Header[b.id])
 	}
 	maximum := sheet.Column(b.Header, "Maximum Grade")
 	if sheet.Column(b.Header, "Identifier") < 0 && b.grade+1 < len(b.Header) { // in every language it comes next
 		maximum = b.grade + 1
 	}
-	return b.setWorth(sheet.Cell(b.Rows[i], maximum))
+	worth := ""
+	for _, row := range b.Rows { // each repeats it
+		worth = cmp.Or(worth, sheet.Cell(row, maximum))
+	}
+	return b.setWorth(worth)
 }
 
 // idOf returns "" for a row that is no student's.
 func (b *Book) idOf(row []string) string {
 	id := sheet.Cell(row, b.id)
 	if b.Platform == submission.Canvas {
-		return id
+		return strings.TrimSuffix(id, ".0") // as some tools write whole numbers
 	}
 	if match := moodleIdentifier.FindStringSubmatch(id); match != nil {
 		return match[1]

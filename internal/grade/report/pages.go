@@ -68,7 +68,7 @@ func (p submissionPage) Failures(lab *grade.LabResult, part *grade.PartResult) (
 			continue
 		}
 		hidden := trial == &scenario.Hidden
-		if hidden && !p.ForStaff {
+		if hidden && !p.ForStaff && trial.Property != grade.PropertyNotRun {
 			trial = &grade.Trial{Report: HiddenAdvice(lab.Dir, scenario)}
 		}
 		shown = append(shown, shownFailure{scenario.Scenario, hidden, trial})
