@@ -91,7 +91,7 @@ func losingCandidate() {
 // gets in first. It must not go on to lead in that term.
 func deposedAtVictory() {
 	c := newCluster(3)
-	for range sim.NewSeries(sim.Faults).Take(4) {
+	for range sim.NewSeries(sim.Faults).Take(6) {
 		voter := c.Leader()
 		a, b := c.Except(voter)[0], c.Except(voter)[1]
 		first, _, _ := startRivals(c, a, b, voter)
@@ -99,11 +99,11 @@ func deposedAtVictory() {
 		vote := c.HoldMessages(voter, a)
 		c.Answer(first.Requests[voter], a, voter)
 
-		c.StallSome(c.Net.Conditions.MaxLatency, 200*time.Millisecond)
+		c.StallSome(c.Net.Conditions.MaxLatency, time.Second)
 		c.Release(vote)
 		sim.Sleep(c.Net.Conditions.MaxLatency)
 		c.Canvass(newer, a, voter)
-		sim.Sleep(300 * time.Millisecond)
+		sim.Sleep(time.Second)
 		c.Calm()
 	}
 	c.Leader()

@@ -28,7 +28,7 @@ func TestElection(t *testing.T) {
 		{Name: "LateVote", Seeds: 2, Run: lateVote},
 		{Name: "RivalCandidates", Seeds: 6, Run: rivalCandidates},
 		{Name: "LosingCandidate", Seeds: 2, Run: losingCandidate},
-		{Name: "DeposedAtVictory", Seeds: 4, Run: deposedAtVictory},
+		{Name: "DeposedAtVictory", Seeds: 5, Run: deposedAtVictory},
 		{Name: "StaleHeartbeats", Seeds: 1, Run: staleHeartbeats},
 		{Name: "RefusedCandidate", Seeds: 1, Run: refusedCandidate},
 		{Name: "ShiftingMajorities", Seeds: 2, Run: shiftingMajorities},
@@ -143,25 +143,33 @@ func silentServer() {
 func deposedByReply() {
 	c := newCluster(3)
 	old := c.Leader()
-	oldTerm, usual := c.Term(old), map[uint32]bool{}
-	for _, s := range c.Except(old) {
-		c.Overhear(s, old, func(reply uint32) { usual[reply] = true })
-	}
+	expectStepDown := overhearReplies(c, old)
 	sim.Sleep(time.Second)
 	c.Isolate(old)
 	leader := c.Leader(c.Except(old)...)
 	follower := c.Except(old, leader)[0]
-
-	// A follower may ignore an old leader. Its replies then look as they always did.
-	told := false
-	c.Overhear(follower, old, func(reply uint32) { told = told || !usual[reply] })
 	c.Partition(harness.Group{leader, follower}, harness.Group{old, follower})
-	steppedDown := func() bool { return !c.Leads(old) || c.Term(old) > oldTerm }
-	if c.Reach(c.Wait(2*time.Second, steppedDown) || told) {
-		c.Await(old.Name+" to step down, now that the replies to its heartbeats carry a higher term", steppedDown)
-	}
+	expectStepDown(follower)
 	c.Heal()
 	c.Leader()
+}
+
+// overhearReplies learns what the replies to a leader look like. Call the result
+// once it can reach a server of a newer term. That server may ignore it, and its
+// replies then look as they always did. If they do not, the leader has been told.
+func overhearReplies(c *raftsim.Cluster, leader raftsim.Server) (expectStepDown func(newer raftsim.Server)) {
+	term, usual := c.Term(leader), map[uint32]bool{}
+	for _, s := range c.Except(leader) {
+		c.Overhear(s, leader, func(reply uint32) { usual[reply] = true })
+	}
+	return func(newer raftsim.Server) {
+		told := false
+		c.Overhear(newer, leader, func(reply uint32) { told = told || !usual[reply] })
+		steppedDown := func() bool { return !c.Leads(leader) || c.Term(leader) > term }
+		if c.Reach(c.Term(newer) > term && (c.Wait(2*time.Second, steppedDown) || told)) {
+			c.Await(leader.Name+" to step down, now that the replies from "+newer.Name+" should carry a higher term", steppedDown)
+		}
+	}
 }
 
 // Whichever four servers of seven are connected elect a leader.

@@ -69,7 +69,11 @@ func termSurvives() {
 	}
 	c.Spotlight(speaker)
 	c.Reach(c.GiveFloor(speaker, harness.Group{listener}, 3*time.Second, func() bool { return c.Term(speaker) == c.Term(listener) }))
+	expectTermsToSurvive(c)
+}
 
+func expectTermsToSurvive(c *raftsim.Cluster) {
+	c.Partition()
 	c.TrueClocks(c.Servers...)
 	terms := []int{c.Term(c.Servers[0]), c.Term(c.Servers[1]), c.Term(c.Servers[2])}
 	sim.Sleep(20 * time.Millisecond) // for a design that saves in the background
@@ -145,17 +149,19 @@ func overwriteSurvives() {
 	goOnWith(c, old, unaware)
 }
 
-// Messages outrun saves. A power cut at the instant that a command is first
-// applied must still leave it on the disks of every majority.
+// Messages outrun saves, the leader's or the followers'. A power cut at the instant
+// that a command is first applied must still leave it on the disks of every majority.
 func slowDisks() {
-	c := newCluster(inTurn(3, 3, 5))
+	c := newCluster(sim.Pick(sim.NewRand("size"), 3, 3, 5))
 	c.Commit()
+	leader := c.Leader()
 	c.ProbePowerCuts(5, func() {
-		c.SlowDisks(sim.Pick(c.Random, 4*time.Millisecond, 15*time.Millisecond))
-		if inTurn(true, false) {
-			c.Isolate(c.Others(c.Leader())[c.Majority()-1:]...)
+		slow := inTurn(c.Servers, harness.Group{leader}, c.Except(leader))
+		c.SlowDisks(sim.Pick(c.Random, 15*time.Millisecond, 30*time.Millisecond), slow...)
+		if inTurn(true, true, true, false, false, false) {
+			c.Isolate(c.Others(leader)[c.Majority()-1:]...)
 		}
-		c.Load(30, time.Second)
+		c.Load(30, 2*time.Second)
 	})
 }
 
@@ -169,7 +175,7 @@ func improvisedWithCrashes() {
 func crashStorm() {
 	c := newCluster(randomSize())
 	c.ProbePowerCuts(2, func() {
-		c.SlowDisks(sim.Pick(c.Random, 0, 0, 3*time.Millisecond))
+		c.SlowDisks(sim.Pick(c.Random, 0, 0, 3*time.Millisecond), c.Others()[c.Random.IntN(len(c.Servers)):]...)
 		c.StartStorm(harness.AllFaults, harness.Crashes)
 		c.Load(150, 15*time.Second)
 	})

@@ -14,18 +14,21 @@ import (
 // fewHeartbeats is time for at least one, and for most designs several.
 const fewHeartbeats = 350 * time.Millisecond
 
-// Old appends arrive again after a newer one was acknowledged, and must cut nothing off.
+// Old appends arrive again after a newer one was acknowledged, and must cut nothing
+// off. They may be heartbeats, or hold an entry that is or is not known to be committed.
 func lateAppend() {
 	c := newCluster(3)
 	leader, followers := settle(c)
 	b, unaware := followers[0], followers[1]
-	old := c.CopyRequests(leader, b)
-	reached := c.CommitWith(leader, b)
-	if inTurn(false, true) {
-		c.Deliver(leader, harness.Group{b}, 2, time.Second)
+	c.Only(leader, b)
+	if inTurn(true, false, false) {
+		c.Cut(b, leader)
 	}
+	old := c.CopyRequests(leader, b)
+	c.Submit(leader)
+	sim.Sleep(inTurn(fewHeartbeats, fewHeartbeats, 15*time.Millisecond))
 	old.Stop()
-	c.Reach(reached && c.CommitWith(leader, b))
+	c.Reach(c.CommitWith(leader, b))
 	c.Release(old)
 	goOnWith(c, b, unaware)
 }
@@ -76,7 +79,11 @@ func ackFromEarlierReign() {
 	if inTurn(false, true) {
 		c.Release(acks)
 	}
-	c.SubmitMany(a, 8)
+	burst := inTurn(1, 1, 8, 8) // single appends may overtake each other, and a first one may be all that is sent
+	for range 8 / burst {
+		c.SubmitMany(a, burst)
+		sim.Sleep(2 * time.Millisecond)
+	}
 	sim.Sleep(fewHeartbeats)
 	acks.Stop()
 

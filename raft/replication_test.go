@@ -28,11 +28,11 @@ func TestReplication(t *testing.T) {
 		{Name: "IdleRepair", Seeds: 6, Run: idleRepair},
 		{Name: "StaleTailIsCut", Seeds: 2, Run: staleTailIsCut},
 		{Name: "DeposedLeaderWrites", Seeds: 2, Run: deposedLeaderWrites},
-		{Name: "DeposedMidStep", Seeds: 8, Run: deposedMidStep},
-		{Name: "LateAppend", Seeds: 2, Run: lateAppend},
+		{Name: "DeposedMidStep", Seeds: 6, Run: deposedMidStep},
+		{Name: "LateAppend", Seeds: 3, Run: lateAppend},
 		{Name: "LateAck", Seeds: 2, Run: lateAck},
 		{Name: "LateRefusals", Seeds: 2, Run: lateRefusals},
-		{Name: "AckFromEarlierReign", Seeds: 2, Run: ackFromEarlierReign},
+		{Name: "AckFromEarlierReign", Seeds: 4, Run: ackFromEarlierReign},
 		{Name: "RequestFromEarlierReign", Seeds: 1, Run: requestFromEarlierReign},
 		{Name: "Figure8", Seeds: 6, Run: figure8},
 		{Name: "Figure8WithNewerEntry", Seeds: 1, Run: figure8WithNewerEntry},
@@ -269,6 +269,7 @@ func staleTailIsCut() {
 // overwrite makes an old leader replace a tail of entries with a committed one,
 // which the server unaware lacks. Its calls with the old entries are still open.
 func overwrite(c *raftsim.Cluster, tail int) (old, unaware raftsim.Server) {
+	c.CommitMany(8) // leaves a log's slice room for the tail, which is then replaced in place
 	old, followers := settle(c)
 	next, unaware := followers[0], followers[1]
 	c.Only(old, unaware)
@@ -292,23 +293,29 @@ func deposedLeaderWrites() {
 // A leader is deposed while some of its goroutines are stalled between two critical
 // sections. They must not go on to append or send as the leader of the new term.
 func deposedMidStep() {
+	const longestStall = 2 * time.Second
 	c := newCluster(3)
-	for random := range sim.NewSeries(sim.Faults).Take(4) {
+	for range sim.NewSeries(sim.Faults).Take(4) {
 		old, holders := leaveStale(c, 1)
 		next, witness := holders[0], holders[1]
 		c.Spotlight(old)
 		refusal := c.HoldMessages(next, old)
 		c.GiveFloor(old, harness.Group{next}, time.Second, func() bool { return refusal.Held() > 0 })
 
-		window := sim.Pick(random, 2*time.Millisecond, 12*time.Millisecond, 110*time.Millisecond)
-		c.StallSome(window, 500*time.Millisecond)
-		for range 1 + random.IntN(4) {
+		stop := c.StallAtSends(old, longestStall)
+		for range 6 {
+			sim.Go(func() { c.Submit(old) })
+			sim.Sleep(inTurn(15*time.Millisecond, 110*time.Millisecond))
+		}
+		stop()
+		c.StallSome(time.Microsecond, longestStall)
+		for range inTurn(0, 0, 3) {
 			sim.Go(func() { c.Submit(old) })
 		}
-		sim.Sleep(window)
 		c.Release(refusal)
+		c.SlowTimers(c.Servers...)
 		c.Only(old, witness)
-		sim.Sleep(500 * time.Millisecond)
+		sim.Sleep(longestStall)
 		c.Commit(old, witness)
 		c.Heal()
 	}

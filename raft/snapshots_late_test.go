@@ -16,9 +16,10 @@ func lateSnapshot() {
 	leader, laggard, snapshot := holdSnapshot(c)
 	snapshot.Stop()
 	snapshot.Repeat()
-	c.CommitMany(3)
+	c.CommitMany(inTurn(3, snapshotEvery))
 	if inTurn(false, true) {
 		c.SnapshotNow(laggard)
+		c.Commit()
 	}
 	c.Spotlight(leader)
 	c.Reach(c.CommitWith(leader, laggard))
@@ -78,10 +79,41 @@ func lateAppendBelowSnapshot() {
 	c.Commit()
 }
 
+// A follower's acknowledgements are lost while it compacts, so the next append
+// starts below its snapshot and ends above. It may accept that only as a whole.
+func resentAppendBelowSnapshot() {
+	c := newScriptedCluster(3)
+	leader, followers := settle(c)
+	b, helper := followers[0], followers[1]
+	c.Cut(b, leader)
+	c.TrueClocks(b)
+	c.SubmitMany(leader, 3)
+	sim.Sleep(2 * fewHeartbeats)
+	c.SnapshotNow(b)
+	c.Reach(c.CommitWith(leader, b))
+	challenge(c, helper, b)
+}
+
+// The acknowledgement of a snapshot arrives when the leader has taken another,
+// and vouches only for the first.
+func lateSnapshotAck() {
+	c := newScriptedCluster(3)
+	leader, laggard, snapshot := holdSnapshot(c)
+	ack := c.HoldMessages(laggard, leader)
+	c.Release(snapshot)
+	c.Reach(c.Keep(ack, time.Second))
+	c.Isolate(laggard)
+	c.CommitMany(3, c.Except(laggard)...)
+	c.SnapshotNow(leader)
+	goOnWith(c, leader, laggard)
+}
+
 // Acknowledgements or refusals arrive when the leader has compacted the entries
 // that they speak of.
 func lateRepliesBelowSnapshot() {
 	c := newScriptedCluster(3)
+	c.CommitMany(3)
+	c.SnapshotNow(c.Servers...)
 	behind, holders := leaveStale(c, inTurn(0, 3))
 	leader, helper := holders[1], holders[0]
 	c.Reach(c.Crown(leader, helper))
@@ -120,17 +152,43 @@ func snapshotOvertakesApplier() {
 	c.Commit()
 }
 
-// Goroutines stall while a snapshot is being installed, and the commands that
-// follow it are close behind.
+// Goroutines stall while a snapshot is installed or just after, and the commands
+// that follow it are close behind.
 func stalledInstall() {
+	const longestStall = 3 * time.Second
 	c := newScriptedCluster(3)
-	for range sim.NewSeries(sim.Faults).Take(4) {
+	for random := range sim.NewSeries(sim.Faults).Take(7) {
 		leader, laggard, snapshot := holdSnapshot(c)
 		c.Commit(c.Except(laggard)...)
 		c.TrueClocks(laggard)
-		c.StallSome(c.Net.Conditions.MaxLatency, 2*time.Second)
+		stop := c.StallAtSends(laggard, longestStall)
+		if random.Chance(0.3) {
+			c.StallSome(c.Net.Conditions.MaxLatency, longestStall)
+		}
 		c.Release(snapshot)
+		sim.Sleep(c.Net.Conditions.MaxLatency)
+		stop()
 		c.Submit(leader)
 		c.Commit()
 	}
+}
+
+// Goroutines stall while a follower learns of new commits, and a snapshot trims
+// its log before they go on.
+func stalledApplier() {
+	c := newScriptedCluster(3)
+	for range sim.NewSeries(sim.Faults).Take(7) {
+		leader, followers := settle(c)
+		slow, rest := followers[0], harness.Group{leader, followers[1]}
+		stop := c.StallAtSends(slow, 5*time.Second)
+		for range 3 {
+			c.Commit(rest...)
+		}
+		stop()
+		c.Isolate(slow)
+		c.CommitMany(2, rest...)
+		c.SnapshotNow(rest...)
+		c.Heal()
+	}
+	c.Commit()
 }

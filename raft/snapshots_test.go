@@ -26,14 +26,19 @@ func TestSnapshots(t *testing.T) {
 		{Name: "SnapshotIsPassedOn", Seeds: 2, Run: snapshotIsPassedOn},
 		{Name: "EmptyLogVotes", Seeds: 4, Run: emptyLogVotes},
 		{Name: "StaleTailMeetsSnapshot", Seeds: 3, Run: staleTailMeetsSnapshot},
-		{Name: "LostSnapshot", Seeds: 2, Run: lostSnapshot},
+		{Name: "LostSnapshot", Seeds: 3, Run: lostSnapshot},
+		{Name: "DeposedBySnapshotReply", Seeds: 1, Run: deposedBySnapshotReply},
 		{Name: "CrashWhileSaving", Seeds: 6, Run: crashWhileSaving},
 		{Name: "LateSnapshot", Seeds: 4, Run: lateSnapshot},
 		{Name: "OvertakenSnapshot", Seeds: 3, Run: overtakenSnapshot},
 		{Name: "LateAppendBelowSnapshot", Seeds: 2, Run: lateAppendBelowSnapshot},
+		{Name: "ResentAppendBelowSnapshot", Seeds: 1, Run: resentAppendBelowSnapshot},
 		{Name: "LateRepliesBelowSnapshot", Seeds: 2, Run: lateRepliesBelowSnapshot},
+		{Name: "LateSnapshotAck", Seeds: 1, Run: lateSnapshotAck},
 		{Name: "SnapshotOvertakesApplier", Seeds: 4, Run: snapshotOvertakesApplier},
 		{Name: "StalledInstall", Seeds: 4, Run: stalledInstall},
+		{Name: "StalledApplier", Seeds: 3, Run: stalledApplier},
+		{Name: "BusyMachines", Seeds: 4, Run: busyMachines},
 		{Name: "ImprovisedWithSnapshots", Seeds: 16, Run: improvisedWithSnapshots},
 		{Name: "LossySnapshots", Seeds: 6, Run: lossySnapshots},
 		{Name: "SnapshotStorm", Seeds: 12, Run: snapshotStorm},
@@ -49,15 +54,15 @@ func newScriptedCluster(servers int) *raftsim.Cluster {
 	return raftsim.New(makeRaft, raftsim.Options{Servers: servers, SnapshotSize: largeSnapshot})
 }
 
-// holdSnapshot lets all servers but a follower commit and compact, and then holds
-// the snapshot that the leader sends to that one. The caller stops the rule.
+// holdSnapshot lets the leader commit and compact without one follower, and holds
+// the snapshot that it then sends to that one. The caller stops the rule.
 func holdSnapshot(c *raftsim.Cluster) (leader, laggard raftsim.Server, snapshot *simnet.Rule) {
 	_, followers := settle(c)
 	laggard, rest := followers[0], c.Except(followers[0])
 	c.Isolate(laggard)
 	c.CommitMany(3, rest...)
-	c.SnapshotNow(rest...)
 	leader = c.Leader(rest...)
+	c.SnapshotNow(leader)
 	snapshot = c.HoldLarge(leader, laggard, largeSnapshot)
 	c.Heal()
 	c.Reach(c.Wait(2*time.Second, func() bool { return snapshot.Held() > 0 }))
@@ -161,19 +166,44 @@ func staleTailMeetsSnapshot() {
 	goOnWith(c, c.Except(c.Leader(c.Except(old)...))...)
 }
 
-// A snapshot or its acknowledgement is lost, and the leader must try again.
+// A snapshot or its acknowledgement is lost, and the leader must try again. Or both
+// arrive, and the follower restarts at once.
 func lostSnapshot() {
 	c := newScriptedCluster(3)
 	leader, laggard, snapshot := holdSnapshot(c)
-	if inTurn(true, false) {
+	lost := inTurn("snapshot", "acknowledgement", "nothing")
+	switch lost {
+	case "snapshot":
 		c.Crash(laggard)
-	} else {
+	case "acknowledgement":
 		c.Cut(laggard, leader)
 	}
 	c.Release(snapshot)
 	sim.Sleep(5 * time.Millisecond)
+	if lost == "nothing" {
+		c.Crash(laggard)
+	}
 	c.Start(laggard)
 	goOnWith(c, leader, laggard)
+}
+
+// The reply to a snapshot deposes its sender like any other.
+func deposedBySnapshotReply() {
+	c := newScriptedCluster(3)
+	first := c.Leader()
+	expectStepDown := overhearReplies(c, first)
+	leader, laggard, snapshot := holdSnapshot(c)
+	c.Partition()
+	c.Spotlight(laggard)
+	if c.Reach(leader == first && c.Wait(3*time.Second, func() bool { return c.Term(laggard) > c.Term(leader) })) {
+		c.Spotlight(leader)
+		closeFloor := c.OpenFloor(leader, laggard)
+		c.Release(snapshot)
+		expectStepDown(laggard)
+		closeFloor()
+	}
+	c.ReleaseAll()
+	expectTermsToSurvive(c)
 }
 
 // A server crashes after one of the saves that follow a snapshot, its own or the
@@ -182,17 +212,16 @@ func crashWhileSaving() {
 	c := newScriptedCluster(3)
 	c.Commit()
 	c.SnapshotNow(c.Servers...)
-	victim, laggard, snapshot := holdSnapshot(c)
+	leader, laggard, snapshot := holdSnapshot(c)
+	victim := inTurn(laggard, leader)
 	c.Release(snapshot)
-	if inTurn(true, false) {
-		victim = laggard
-	} else {
+	if victim == leader {
 		c.CommitMany(3)
-		sim.Go(func() { c.SnapshotNow(victim) })
+		sim.Go(func() { c.SnapshotNow(leader) })
 	}
 	c.CrashAfterSaves(victim, inTurn(1, 2, 3), 200*time.Millisecond)
 	c.Start(victim)
-	goOnWith(c, victim, c.Others(victim)[0])
+	goOnWith(c, victim, c.Except(leader, laggard)[0]) // which has no new snapshot to mend it with
 }
 
 // snapshotAtRandom gives each service its own pace, so that the logs start at
@@ -215,6 +244,24 @@ func lossySnapshots() {
 	c := newSnapshottingCluster(randomSize())
 	c.StartStorm(harness.AllButCrashes, harness.Partitions|harness.BadNetwork)
 	c.Load(300, 12*time.Second)
+	c.Calm()
+	c.Commit()
+}
+
+// The machines are busy, so goroutines stall briefly all the time. Snapshots are
+// taken, sent and installed between each other's critical sections.
+func busyMachines() {
+	c := newCluster(3)
+	c.SnapshotEvery(inTurn(1, 2), c.Servers...)
+	leader, followers := settle(c)
+	c.TrueClocks(followers[1])
+	sim.SetStalls(4, sim.Pick(c.Random, 4*time.Millisecond, 20*time.Millisecond))
+	for range 15 {
+		c.Only(leader, followers[1])
+		c.Load(6, 30*time.Millisecond)
+		c.Heal()
+		c.Load(6, 30*time.Millisecond)
+	}
 	c.Calm()
 	c.Commit()
 }

@@ -148,15 +148,27 @@ func (c *Cluster) TrueClocks(machines ...*Machine) {
 // much can happen between two critical sections of one goroutine. It does not block.
 func (c *Cluster) StallSome(window, longest time.Duration) {
 	c.Fault("goroutines that run in the next %v may stall for up to %v", window, longest)
-	sim.SetStalls(3, longest)
+	stallFor(window, 3, longest)
+}
+
+// StallAtSends is StallSome for each instant at which m sends, until stop. That
+// spares the loops that only poll, and hits the goroutines started with the sender.
+func (c *Cluster) StallAtSends(m *Machine, longest time.Duration) (stop func()) {
+	c.Fault("goroutines that run when %v sends may stall for up to %v", m, longest)
+	m.Host.OnSend = func(*simnet.Message) { stallFor(time.Microsecond, 2, longest) }
+	return func() { m.Host.OnSend = nil }
+}
+
+func stallFor(window time.Duration, oneIn int, longest time.Duration) {
+	sim.SetStalls(oneIn, longest)
 	sim.After(window, func() { sim.SetStalls(0, 0) })
 }
 
-// SlowDisks makes each save take d, so that what a server sends without waiting
-// for its disk gets there first. Set it back to 0 before you await progress.
-func (c *Cluster) SlowDisks(d time.Duration) {
-	c.Fault("a save takes %v", d)
-	for _, m := range c.Servers {
+// SlowDisks makes each save on the machines take d, so that what they send without
+// waiting for the disk gets there first. Set it back to 0 before you await progress.
+func (c *Cluster) SlowDisks(d time.Duration, machines ...*Machine) {
+	c.Fault("a save on %s takes %v", Names(machines), d)
+	for _, m := range machines {
 		m.Disk.SyncTime = d
 	}
 }

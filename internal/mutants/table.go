@@ -13,7 +13,7 @@ import (
 func (s *Suite) Table(trials []*Trial) string {
 	var text strings.Builder
 	rows := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
-	_, _ = fmt.Fprintln(rows, "KIND\tOUTCOME\tSCENARIO\tSEED\tPROPERTY\tFAILED/RUNS\tCPU")
+	_, _ = fmt.Fprintln(rows, "KIND\tOUTCOME\tSCENARIO\tSEED\tPROPERTY\tFAILED/RUNS\tTIME")
 	var folders []string
 	for _, t := range trials {
 		_, _ = fmt.Fprintln(rows, t.row())
@@ -45,7 +45,7 @@ func (t *Trial) row() string {
 	} else if t.NotReached > 0 {
 		where = fmt.Sprintf("(%d not reached)\t\t", t.NotReached)
 	}
-	return fmt.Sprintf("%s\t%s\t%s\t%d/%d\t%v", t.ID(), t.Outcome, where, t.Catches, t.Runs, t.CPU.Round(time.Millisecond))
+	return fmt.Sprintf("%s\t%s\t%s\t%d/%d\t%v", t.ID(), t.Outcome, where, t.Catches, t.Runs, t.Time.Round(time.Millisecond))
 }
 
 func tally(trials []*Trial) string {
@@ -79,7 +79,7 @@ func (t *Trial) Explain() string {
 	heading := fmt.Sprintf("%s: %s. %s\n", t.ID(), t.Outcome, t.Summary)
 	switch t.Outcome {
 	case Missed:
-		return heading + fmt.Sprintf("All %d runs of %s passed.\n", t.Runs, t.Fails)
+		return heading + fmt.Sprintf("All %d runs passed.\n", t.Runs)
 	case Misnamed:
 		heading += fmt.Sprintf("No run of %s names %s. The first failure is:\n", t.Fails, strings.Join(t.Properties, " or "))
 	}

@@ -4,16 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
-	"runtime"
 	"slices"
-	"sync"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/raftlab/raftlab/internal/explain"
+	"github.com/raftlab/raftlab/internal/hunt"
+	"github.com/raftlab/raftlab/internal/manifest"
 	"github.com/raftlab/raftlab/sim"
 	"github.com/raftlab/raftlab/sim/runner"
 )
@@ -30,6 +26,9 @@ type Options struct {
 	Thorough bool
 	// Reports makes a failure's Details the report that a student gets, with its timeline.
 	Reports bool
+	// Hunt, if not zero, seeks each bug as raftlab hunt would, for so long at most,
+	// from the plan's first seed. Any failure in the lab is then a catch.
+	Hunt time.Duration
 }
 
 // An Outcome is what the tests made of a patch.
@@ -56,64 +55,24 @@ type Trial struct {
 	Details string      // that run's report, or why the patch is broken
 
 	Runs       int
-	Catches    int           // runs of the part under Fails that failed
-	NotReached int           // scripts that could not set up their case
-	CPU        time.Duration // of the runs, and for a bug only of those up to its catch
+	Catches    int // runs of the part under Fails that failed
+	NotReached int // scripts that could not set up their case
+	// Time is the CPU time of the runs, for a bug only up to its catch. Of a hunt it is the real time.
+	Time time.Duration
 }
 
-// TryAll tries the patches on all cores. It calls done with each trial as it
-// ends, one at a time, and returns them in the patches' order.
-func (s *Suite) TryAll(ctx context.Context, patches []*Patch, options Options, done func(*Trial)) ([]*Trial, error) {
-	trials := make([]*Trial, len(patches))
-	var reporting sync.Mutex
-	trying, ctx := errgroup.WithContext(ctx)
-	trying.SetLimit(runtime.GOMAXPROCS(0))
-	for i, p := range patches {
-		trying.Go(func() (err error) {
-			if trials[i], err = s.Try(ctx, p, options); err != nil {
-				return fmt.Errorf("%s: %w", p.ID(), err)
-			}
-			reporting.Lock()
-			defer reporting.Unlock()
-			done(trials[i])
-			return nil
-		})
-	}
-	return trials, trying.Wait()
-}
-
-// Try builds the patched lab and runs its tests. An error is a fault of the machine.
-func (s *Suite) Try(ctx context.Context, p *Patch, options Options) (*Trial, error) {
-	changes, err := s.Changes(p)
-	if err != nil {
-		return &Trial{Patch: p, Outcome: Broken, Details: err.Error()}, nil
-	}
+// judge runs the tests of pkg, which has the patch.
+func (s *Suite) judge(ctx context.Context, p *Patch, pkg *runner.Package, options Options) (*Trial, error) {
 	lab, err := s.course.Lab(p.Lab())
 	if err != nil {
 		return nil, err
 	}
-	// A runner keeps its binaries until it is closed, so each patch gets its own.
-	r, err := runner.New(ctx, options.Root)
-	if err != nil {
-		return nil, err
-	}
-	defer r.Close()
-	scratch, err := os.MkdirTemp("", "raftlab-mutant-")
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = os.RemoveAll(scratch) }()
-	build := runner.BuildOptions{Race: p.Race || options.Race}
-	if build.Replace, err = changes.Overlay(r.Root(), scratch); err != nil {
-		return nil, err
-	}
-
-	j := &judge{Trial: &Trial{Patch: p}, Options: options, pkg: r.Package(ctx, filepath.Join(r.Root(), lab.Dir), build)}
+	j := &judge{Trial: &Trial{Patch: p}, Options: options, lab: lab, pkg: pkg}
 	if err = j.decide(ctx); err == nil && options.Reports && j.Failure != nil {
-		j.Details, err = explain.Tell(ctx, j.pkg, explain.Cause{j.Failure}, explain.Options{Shrink: explain.DefaultShrink})
+		j.Details, err = explain.Tell(ctx, pkg, explain.Cause{j.Failure}, explain.Options{Shrink: explain.DefaultShrink})
 	}
 	if broken, ok := errors.AsType[*runner.BuildError](err); ok {
-		return &Trial{Patch: p, Outcome: Broken, Details: j.pkg.Shorten(broken.Output)}, nil
+		return &Trial{Patch: p, Outcome: Broken, Details: pkg.Shorten(broken.Output)}, nil
 	}
 	return j.Trial, err
 }
@@ -122,6 +81,7 @@ func (s *Suite) Try(ctx context.Context, p *Patch, options Options) (*Trial, err
 type judge struct {
 	*Trial
 	Options
+	lab manifest.Lab
 	pkg *runner.Package
 }
 
@@ -134,6 +94,9 @@ func (j *judge) decide(ctx context.Context) error {
 	default:
 		j.Outcome = Missed
 	}
+	if j.IsBug() && j.Hunt > 0 {
+		return j.hunt(ctx)
+	}
 	if j.IsBug() {
 		if err := j.runPart(ctx, j.Fails, j.seekCatch); err != nil || !j.Thorough {
 			return err
@@ -145,6 +108,37 @@ func (j *judge) decide(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+func (j *judge) hunt(ctx context.Context) error {
+	var parts []string
+	for _, part := range j.lab.Parts {
+		parts = append(parts, part.Test)
+	}
+	scenarios, err := j.pkg.List(ctx, parts)
+	if err != nil {
+		return err
+	}
+	if err := j.pkg.Build(); err != nil {
+		return err
+	}
+	hunting, stop := context.WithCancel(ctx)
+	defer stop()
+	began := time.Now()
+	found, err := hunt.Run(hunting, j.pkg, hunt.Options{
+		Scenarios: scenarios, Race: j.Patch.Race || j.Options.Race, Cores: j.pkg.Cores(), FirstSeed: j.Plan.FirstSeed, For: j.Hunt,
+		Progress: func(found hunt.Findings) {
+			if len(found.Failures) > 0 {
+				stop()
+			}
+		},
+	})
+	j.Runs, j.Catches, j.Time = found.Runs, len(found.Failures), time.Since(began)
+	if j.Catches == 0 {
+		return err
+	}
+	j.settle(Caught, found.Failures[0])
+	return ctx.Err()
 }
 
 // runPart calls each with the part's runs until it returns false.
@@ -177,7 +171,7 @@ func (j *judge) runPart(ctx context.Context, part string, each func(*runner.Run)
 func (j *judge) seekCatch(run *runner.Run) (more bool) {
 	j.Runs++
 	if j.Outcome != Caught {
-		j.CPU += run.CPU
+		j.Time += run.CPU
 	}
 	if run.Broke() {
 		j.Catches++
@@ -194,7 +188,7 @@ func (j *judge) seekCatch(run *runner.Run) (more bool) {
 func (j *judge) expectPass(run *runner.Run) (more bool) {
 	if !j.IsBug() {
 		j.Runs++
-		j.CPU += run.CPU
+		j.Time += run.CPU
 	}
 	if run.Verdict != sim.Passed {
 		j.settle(FalseAlarm, run)

@@ -4,18 +4,24 @@ package mutants
 
 import (
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"github.com/raftlab/raftlab/sim/runner"
 )
 
-func try(t *testing.T, suite *Suite, patch *Patch) *Trial {
+func defaultOptions(t *testing.T) Options {
 	t.Helper()
 	absolute, err := filepath.Abs(root)
 	if err != nil {
 		t.Fatal(err)
 	}
-	trial, err := suite.Try(t.Context(), patch, Options{Root: absolute, Plan: runner.DefaultPlan})
+	return Options{Root: absolute, Plan: runner.DefaultPlan}
+}
+
+func try(t *testing.T, suite *Suite, patch *Patch) *Trial {
+	t.Helper()
+	trial, err := suite.Try(t.Context(), patch, defaultOptions(t))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -24,13 +30,22 @@ func try(t *testing.T, suite *Suite, patch *Patch) *Trial {
 
 func TestVerdicts(t *testing.T) {
 	suite := loadSuite(t)
-	for _, patch := range suite.Patches {
-		t.Run(patch.ID(), func(t *testing.T) {
-			t.Parallel()
-			if trial := try(t, suite, patch); !trial.Outcome.OK() {
-				t.Error(trial.Explain())
-			}
-		})
+	trials, err := suite.TryAll(t.Context(), suite.Patches, defaultOptions(t), func(trial *Trial) {
+		if !trial.Outcome.OK() {
+			t.Error(trial.Explain())
+		}
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Log("\n" + suite.Table(trials))
+
+	// These change a body, add a field, and lean on where goroutines stall.
+	for _, id := range []string{"plainraft/votes-kept-across-elections", "plainraft/state-reread-after-unlock"} {
+		shared := trials[slices.IndexFunc(trials, func(trial *Trial) bool { return trial.ID() == id })]
+		if alone := try(t, suite, shared.Patch); alone.Failure == nil || shared.Failure == nil || alone.Failure.Fingerprint != shared.Failure.Fingerprint {
+			t.Errorf("%s takes other steps in a build of its own than in one that it shares", id)
+		}
 	}
 }
 

@@ -44,6 +44,7 @@ type Package struct {
 	dir     string
 	options BuildOptions
 	binary  map[bool]func() (string, error) // by whether it has the detector
+	env     []string                        // see WithEnv
 }
 
 // A BuildError holds what the compiler or go vet said of a package.
@@ -59,6 +60,14 @@ func (r *Runner) Package(ctx context.Context, dir string, options BuildOptions) 
 		true:  sync.OnceValues(func() (string, error) { return p.build(ctx, true) }),
 	}
 	return p
+}
+
+// WithEnv returns a package that shares p's binaries, and adds a setting such as
+// "NAME=value" to the environment of all its runs.
+func (p *Package) WithEnv(setting string) *Package {
+	with := *p
+	with.env = append([]string{setting}, p.env...)
+	return &with
 }
 
 // Root returns the directory of the package's module.

@@ -128,7 +128,7 @@ func (p *Package) child(ctx context.Context, spec Spec) (*exec.Cmd, error) {
 	if cmd.Dir, err = os.MkdirTemp(p.runner.session, "run-"); err != nil {
 		return nil, err
 	}
-	cmd.Env = slices.Concat([]string{"GOGC=400"}, p.runner.environ(cmd), spec.Env, []string{
+	cmd.Env = slices.Concat([]string{"GOGC=400"}, p.runner.environ(cmd), p.env, spec.Env, []string{
 		"GOMAXPROCS=1",
 		"GOTRACEBACK=single",
 		"GORACE=atexit_sleep_ms=0 log_path=" + sim.RaceLogName,

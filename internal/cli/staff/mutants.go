@@ -42,7 +42,10 @@ missed or misnamed, or if a legal variation fails.`,
 	flags.BoolVar(&m.Race, "race", false, "use the race detector for every patch, not only those that ask for it")
 	flags.BoolVar(&m.Thorough, "thorough", false, "count all runs that catch a bug, and check the parts that it must pass")
 	flags.BoolVar(&m.Reports, "reports", false, "print the report that a student would get for each bug")
+	flags.DurationVar(&m.Hunt, "hunt", 0, "seek each bug as raftlab hunt would, for at most this `TIME`, as in 60s")
 	cmd.MarkFlagsMutuallyExclusive("fresh", "seed")
+	cmd.MarkFlagsMutuallyExclusive("hunt", "seeds")
+	cmd.MarkFlagsMutuallyExclusive("hunt", "thorough")
 	return cmd
 }
 
@@ -50,11 +53,14 @@ func (m *mutantsCommand) run(cmd *cobra.Command, labs []string) error {
 	if seeds := m.Plan.Seeds; cmd.Flags().Changed("seeds") && (seeds < 1 || seeds > runner.MaxSeeds) {
 		return fmt.Errorf("--seeds takes a number from 1 to %d, as in --seeds 100", runner.MaxSeeds)
 	}
+	if cmd.Flags().Changed("hunt") && m.Hunt <= 0 {
+		return errors.New("--hunt takes a time above zero, as in --hunt 60s")
+	}
 	suite, patches, err := m.choose(labs)
 	if err != nil {
 		return err
 	}
-	if m.fresh {
+	if m.fresh || m.Hunt > 0 && !cmd.Flags().Changed("seed") {
 		m.Plan.FirstSeed = 1000 + rand.Uint64N(1e9)
 		cmd.PrintErrf("fresh seeds; to repeat them: --seed %d\n", m.Plan.FirstSeed)
 	}
@@ -105,7 +111,7 @@ func (m *mutantsCommand) choose(names []string) (*mutants.Suite, []*mutants.Patc
 		return nil, nil, err
 	}
 	patches := slices.DeleteFunc(slices.Clone(suite.Patches), func(p *mutants.Patch) bool {
-		return !slices.Contains(manifest.Names(labs), p.Lab()) || !wanted.MatchString(p.ID())
+		return !slices.Contains(manifest.Names(labs), p.Lab()) || !wanted.MatchString(p.ID()) || m.Hunt > 0 && !p.IsBug()
 	})
 	if len(patches) == 0 {
 		return nil, nil, fmt.Errorf("none of the %d patches in %s is of those labs and matches --run %q", len(suite.Patches), mutants.Dir, m.pattern)

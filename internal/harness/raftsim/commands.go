@@ -171,7 +171,9 @@ func (c *Cluster) commit(servers []Server, what string, farEnough func(*Command)
 func (c *Cluster) CommitMany(n int, servers ...Server) {
 	for n > 0 {
 		burst := min(n, 1+c.Random.IntN(12))
-		if leader := c.newestLeader(c.orAll(servers)); leader != nil && burst > 1 {
+		if leader := c.newestLeader(c.orAll(servers)); leader == nil {
+			burst = 1
+		} else if burst > 1 {
 			c.SubmitMany(leader, burst-1)
 		}
 		c.Commit(servers...)

@@ -42,7 +42,7 @@ func (c *Cluster) ProbePowerCuts(n int, story func()) {
 	c.prober = p
 	story()
 	c.prober = nil
-	c.SlowDisks(0)
+	c.SlowDisks(0, c.Servers...)
 	c.Calm()
 	c.Commit()
 
