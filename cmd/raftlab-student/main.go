@@ -10,5 +10,5 @@ import (
 )
 
 func main() {
-	os.Exit(cli.Main(append(commands.Delegating(nil), cli.NewUseReferenceCommand())...))
+	os.Exit(cli.Main(append(commands.Delegating(nil), cli.NewDemoCommand(nil), cli.NewUseReferenceCommand())...))
 }
