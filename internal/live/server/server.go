@@ -104,12 +104,7 @@ func Run(ctx context.Context, config Config, solution Solution) error {
 			fail(fmt.Errorf("stopping, so as to acknowledge nothing that the disk has not taken: %w", err))
 		}))
 	}()
-	select {
-	case err := <-failed:
-		return err
-	case <-ctx.Done():
-		return nil
-	}
+	return <-failed
 }
 
 func run(ctx context.Context, config Config, solution Solution, security *tls.Config, diskFailed func(error)) error {
