@@ -52,7 +52,11 @@ func TestAPausedLeaderIsReplaced(t *testing.T) {
 	l := withLeader(t)
 	l.act(scene.Action{Do: scene.Pause, Server: 1})
 	l.until("another leader", func(f *scene.Frame) bool { return f.Leader().ID > 1 && f.Server(1).Role == scene.Leader })
+	l.wait(60_000)
 	l.act(scene.Action{Do: scene.Resume, Server: 1})
+	if len(l.frame().Messages) == 0 {
+		t.Error("no request waited for S1")
+	}
 	l.until("S1 to step down", func(f *scene.Frame) bool { return f.Server(1).Role == scene.Follower })
 }
 

@@ -138,9 +138,9 @@ func testButtons(p page) {
 	p.click("#remove")
 	p.leadsTo("joint consensus", func(f *scene.Frame) bool { return len(f.Servers) == 8 && f.Server(3).ID == 0 })
 
-	p.Run(chromedp.SetValue("#loss", "100"))
+	p.Run(chromedp.SetValue(chromedp.CSS("#loss"), "100"))
 	p.leadsTo("loses 100%", func(f *scene.Frame) bool { return len(f.Messages) > 0 && f.Messages[len(f.Messages)-1].Lost })
-	p.Run(chromedp.SetValue("#delay", "200"))
+	p.Run(chromedp.SetValue(chromedp.CSS("#delay"), "200"))
 	p.leadsTo("200 ms", func(f *scene.Frame) bool {
 		return len(f.Messages) > 0 && f.Messages[0].Arrives-f.Messages[0].Sent > 199
 	})
@@ -158,7 +158,7 @@ func testKeys(p page) {
 	p.press("h" + kb.Escape)
 	p.leadsTo("heals", cuts())
 
-	p.Run(chromedp.Focus("#value"))
+	p.Run(chromedp.Focus(chromedp.CSS("#value")))
 	p.press(kb.End + kb.Backspace + "<img src=x>" + kb.Enter + kb.Escape)
 	p.leadsTo("x=<img src=x>", func(f *scene.Frame) bool { return everyStoreHas(f, x("<img src=x>")) })
 	p.see("#store-5", "x=<img src=x>")
@@ -221,7 +221,7 @@ func testTime(p page) {
 	p.await(fmt.Sprintf(`$("#scrub").value <= %d`, began))
 	p.press("+")
 	p.await(`$("#speed").value === "0.1"`)
-	p.Run(chromedp.SetValue("#speed", "10"))
+	p.Run(chromedp.SetValue(chromedp.CSS("#speed"), "10"))
 	p.press("w ")
 	p.await(`$("#scrub").value > 2000`)
 	p.click("#play")
@@ -230,7 +230,7 @@ func testTime(p page) {
 
 	p.click("#scrub")
 	p.await(`$("#scrub").value < 0.6 * $("#scrub").max`)
-	p.Run(chromedp.Focus("#scrub"))
+	p.Run(chromedp.Focus(chromedp.CSS("#scrub")))
 	p.press(kb.Home)
 	p.see("#clock", "0.000 s")
 	p.press("1c4t")
@@ -241,7 +241,7 @@ func testTime(p page) {
 	p.do(Command{Op: "speed", Speed: DefaultSpeed})
 
 	p.click("#show-cluster")
-	p.Run(chromedp.SetValue("#servers", "1"))
+	p.Run(chromedp.SetValue(chromedp.CSS("#servers"), "1"))
 	p.click("#pre-vote")
 	p.picture("new")
 	p.click("#start")
@@ -271,9 +271,9 @@ func testFiles(p page) {
 	p.caughtUp()
 	saved, exported := p.download("#save"), p.download("#export")
 	p.do(Command{Op: "new", Setup: new(five())})
-	p.Run(chromedp.SetUploadFiles("#file", []string{exported}))
+	p.Run(chromedp.SetUploadFiles(chromedp.CSS("#file"), []string{exported}))
 	p.see("#warning", "web page, not a recording")
-	p.Run(chromedp.SetUploadFiles("#file", []string{saved}))
+	p.Run(chromedp.SetUploadFiles(chromedp.CSS("#file"), []string{saved}))
 	p.see("h1", "Figure 8")
 	if p.do(Command{Op: "seek", To: end.End}); describe(p.frame()) != describe(end.Frame) {
 		p.t.Errorf("the reopened recording ends with\n%s", describe(p.frame()))
@@ -281,7 +281,7 @@ func testFiles(p page) {
 
 	p.Run(chromedp.Navigate("file://" + exported))
 	p.see("#scene", "1/6")
-	p.Run(chromedp.SetValue("#speed", "10"))
+	p.Run(chromedp.SetValue(chromedp.CSS("#speed"), "10"))
 	for _, caption := range p.Recording().Captions[1:] {
 		p.press(kb.PageDown)
 		p.await(fmt.Sprintf(`$("#scrub").value === "%d"`, caption.Until))
@@ -305,6 +305,14 @@ func testPanic(p page) {
 	p.press("w")
 	p.leadsTo("write x=1", func(f *scene.Frame) bool { return everyStoreHas(f, x("1")) })
 	p.await(`$("#failure").hidden`)
+
+	setup.Servers = 2
+	p.do(Command{Op: "new", Setup: &setup})
+	p.see("#failure", "divide by zero")
+	p.press("w]")
+	p.click("#show-lessons")
+	p.click("#lesson-election")
+	p.see("#server-5", "follower")
 }
 
 func testViewers(p page) {

@@ -33,6 +33,8 @@ func (c Command) check() error {
 		return errors.New(`the command "act" needs an action`)
 	case c.Op == "act":
 		return c.Action.Check()
+	case c.Op == "lesson" && c.Lesson == "" && c.RuleOff == "":
+		return errors.New(`the command "lesson" needs a lesson's name`)
 	case c.Op == "speed" && (c.Speed < minSpeed || c.Speed > maxSpeed):
 		return fmt.Errorf("the speed is from %v to %v, not %v", minSpeed, maxSpeed, c.Speed)
 	case c.Op == "seek" && c.To < 0:

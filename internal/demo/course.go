@@ -85,24 +85,28 @@ func (c *Course) build(ctx context.Context, dir string, s Switch) (pkg *runner.P
 
 // Build builds the Raft that a setup asks for, unless that has been done.
 func (c *Course) Build(setup scene.Setup) (*runner.Package, error) {
-	build, known := c.builds[setup.RuleOff]
-	switch {
-	case known:
+	if build, known := c.builds[setup.RuleOff]; known {
 		return build()
-	case len(c.Switches) == 0:
-		return nil, fmt.Errorf("only the staff's tree can switch off a rule such as %.40q", setup.RuleOff)
 	}
-	return nil, fmt.Errorf("there is no rule %.40q to switch off; 'raftlab demo --list' names them", setup.RuleOff)
+	return nil, c.noSuchRule(setup.RuleOff)
+}
+
+func (c *Course) noSuchRule(name string) error {
+	if len(c.Switches) == 0 {
+		return fmt.Errorf("only the staff's tree can switch off a rule such as %.40q", name)
+	}
+	return fmt.Errorf("there is no rule %.40q to switch off; 'raftlab demo --list' names them", name)
 }
 
 // Perform returns the recording of a lesson. Without a lesson's name it picks the
 // one that shows why the rule is needed. A Raft that cannot follow the script is
 // no error: the last caption says so.
 func (c *Course) Perform(ctx context.Context, name, ruleOff string) (recording scene.Recording, err error) {
-	if _, err := c.Build(scene.Setup{RuleOff: ruleOff}); err != nil {
-		return recording, err
-	}
-	if i := slices.IndexFunc(c.Switches, func(s Switch) bool { return s.Name == ruleOff }); name == "" && i >= 0 {
+	if name == "" {
+		i := slices.IndexFunc(c.Switches, func(s Switch) bool { return s.Name == ruleOff })
+		if i < 0 {
+			return recording, c.noSuchRule(ruleOff)
+		}
 		name = c.Switches[i].Lesson
 	}
 	lesson, err := lessons.Find(name)

@@ -34,13 +34,14 @@ func variant(name string, changes func(*mutants.Suite) (mutants.Changes, error))
 }
 
 // disguised is the plain Raft under names that say nothing, and with mistakes that
-// the values "panic" and "spin" set off.
+// two servers, and the values "panic" and "spin", set off.
 func disguised(suite *mutants.Suite) (mutants.Changes, error) {
 	changes, err := suite.PlainRaft()
 	rename := strings.NewReplacer(
 		"electionAt", "due", "commitIndex", "safe", "votedFor", "choice", "Term    int\n\tCommand any", "Era int\n\tCommand any",
 		"LogEntry{Term:", "LogEntry{Era:", "{{Term:", "{{Era:", "].Term", "].Era", "entry.Term", "entry.Era",
 		"\t\"log\"\n", "\t\"fmt\"\n\t\"log\"\n\t\"strings\"\n",
+		") *Raft {\n", ") *Raft {\n_ = 1 / (len(peers) - 2)\n",
 		"(int, int, bool) {\n", `(int, int, bool) {
 			for strings.Contains(fmt.Sprint(command), "spin") {
 				for {}

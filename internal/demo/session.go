@@ -113,7 +113,7 @@ func (s *Session) Open(recording scene.Recording) error {
 			if s.timeline.runTo(s.ctx, recording.End) != nil || s.timeline.recording.Fingerprint != recording.Fingerprint {
 				s.notice = "This recording was made with other code, so the same actions now lead elsewhere."
 			}
-			s.timeline.frame = &scene.Frame{}
+			s.timeline.frame = blank
 		}
 		if err := s.timeline.runTo(s.ctx, 0); err != nil {
 			return err

@@ -20,10 +20,13 @@ type timeline struct {
 	run    *run // nil, or at any time of the recording
 }
 
+// blank stands in until a run has shown its first frame, which a broken one never does.
+var blank = &scene.Frame{Config: scene.Config{Voters: []int{}}}
+
 // newTimeline returns one at time 0, whose first frame is yet to be fetched.
 func newTimeline(course *Course, recording scene.Recording) *timeline {
 	return &timeline{
-		course: course, recording: recording, frame: &scene.Frame{},
+		course: course, recording: recording, frame: blank,
 		spares: &spares{course: course, waiting: map[scene.Millis]*run{}},
 	}
 }

@@ -87,10 +87,10 @@ func (s *server) take(a scene.Action) error {
 		s.crash()
 		st.announceOf(normal, s, "crashes", "crash")
 	case a.Do == scene.Pause && !l.Paused():
-		st.Pause(s.Machine)
+		l.pause()
 		st.announceOf(normal, s, "is paused, while its clock runs on", "are paused, while their clocks run on")
 	case a.Do == scene.Resume && l.Paused():
-		st.Resume(s.Machine)
+		l.resume()
 		st.announceOf(normal, s, "resumes", "resume")
 	case a.Do == scene.Pause, a.Do == scene.Resume:
 		return fmt.Errorf("%v is %sd already", s, a.Do)

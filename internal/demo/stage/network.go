@@ -28,8 +28,6 @@ type network struct {
 	flights     map[int]*flight // by the message's ID
 	handling    map[int]*flight // requests that have arrived and are not answered yet
 	heartbeats  map[outline]bool
-
-	longestSilence time.Duration // after which a server has timed out
 }
 
 // An outline is enough to know a heartbeat again, which saves decoding most messages.

@@ -6,6 +6,7 @@ import (
 	"github.com/raftlab/raftlab/internal/harness"
 	"github.com/raftlab/raftlab/internal/harness/raftsim"
 	"github.com/raftlab/raftlab/internal/inspect"
+	"github.com/raftlab/raftlab/labrpc/simnet"
 	"github.com/raftlab/raftlab/raftapi"
 	"github.com/raftlab/raftlab/sim"
 )
@@ -16,6 +17,8 @@ const (
 	watchInterval = 120 * time.Millisecond
 	// A server on its own changes its state without any message.
 	loneWatchInterval = 4 * time.Millisecond
+
+	maxBacklog = 100
 )
 
 // A server is one machine, through all of its lives.
@@ -40,6 +43,9 @@ type life struct {
 	server *server
 	raft   raftsim.Raft
 	wake   sim.Signal
+
+	stoodIn  int          // the last term in which it asked for votes
+	overflow *simnet.Rule // while it is paused
 	clock
 	store
 }
@@ -52,8 +58,30 @@ func (s *server) start() {
 
 func (s *server) crash() {
 	s.stage.Crash(s.Machine)
+	if s.life != nil && s.life.overflow != nil {
+		s.life.overflow.Stop()
+	}
 	s.leads, s.standsIn = false, 0
 	s.stage.abandonOperations(s)
+}
+
+// pause lets only so many requests wait, as a socket's buffer would. Each holds two
+// goroutines, of which a run may have only so many.
+func (l *life) pause() {
+	st, waiting := l.server.stage, 0
+	st.Pause(l.Machine)
+	l.overflow = st.Net.Drop(func(m *simnet.Message) bool {
+		if m.To != l.Machine.Host || m.IsReply {
+			return false
+		}
+		waiting++
+		return waiting > maxBacklog
+	})
+}
+
+func (l *life) resume() {
+	l.overflow.Stop()
+	l.server.stage.Resume(l.Machine)
 }
 
 // run is the program of every server.
@@ -128,9 +156,11 @@ func (s *server) sawState(term int, leads bool) {
 		return
 	}
 	s.term, s.leads, st.stirred = term, leads, true
+	if leads || s.life.rate == racing {
+		s.life.setRate(1)
+	}
 	switch {
 	case leads:
-		s.life.setRate(1)
 		s.won()
 	case led && term > wasTerm:
 		st.tell(major, "%v learns of term %d, and steps down.", s, term)

@@ -36,6 +36,8 @@ type stage struct {
 	// beat and before are the last two ticks by which something had happened.
 	beat, before scene.Millis
 	stirred      bool // something has happened since the last tick
+	// longestSilence is the longest after which a server has been seen to time out.
+	longestSilence time.Duration
 
 	network
 	clients
@@ -140,7 +142,8 @@ func (st *stage) leader() (leader *server) {
 }
 
 // numbers converts Raft's ids to the demo's.
-func numbers(set raftapi.Set) (ids []int) {
+func numbers(set raftapi.Set) []int {
+	ids := []int{}
 	for id := range set.All() {
 		if id < scene.MaxServers {
 			ids = append(ids, id+1)

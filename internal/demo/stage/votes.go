@@ -60,7 +60,7 @@ func (e logEnd) behind(other logEnd) bool {
 func (s *server) asks(request *flight) {
 	st := s.stage
 	request.term = cmp.Or(request.term, s.term)
-	isNew := request.term > s.votedIn || s.votedFor != s
+	isNew := request.term > s.life.stoodIn
 	if request.kind == scene.PreVoteKind {
 		isNew = sim.Now()-s.askedAt > time.Millisecond
 	}
@@ -73,6 +73,7 @@ func (s *server) asks(request *flight) {
 		st.tellOf(normal, s, "times out, and asks whether it", "time out, and ask whether they", " could win term %d.", request.term)
 		return
 	}
+	s.life.stoodIn = request.term
 	s.standsIn, s.votes, s.votedIn, s.votedFor = request.term, []int{s.id}, request.term, s
 	st.tellOf(normal, s, "stands", "stand", " for election in term %d.", request.term)
 }

@@ -54,7 +54,7 @@ export function projector({ recording, frames, marks, failure }, show) {
     pause: () => pauseAt(at),
     step: () => pauseAt(at + 1),
     back: () => pauseAt(at - 1),
-    seek: ({ to = 0 }) => pauseAt(frameAt(to)),
+    seek: ({ to = 0 }) => pauseAt(Math.max(frameAt(to), to > frames[at].time ? at + 1 : 0)),
     speed: (command) => [speed, rate] = [command.speed ?? speed, rate && (command.speed ?? speed)],
     next: nextScene,
     previous: () => pauseAt(frameAt(captions[Math.max(sceneAt(frames[at].time) - 1, 0)].until)),
