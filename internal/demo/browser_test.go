@@ -280,14 +280,14 @@ func testFiles(p page) {
 	}
 
 	p.Run(chromedp.Navigate("file://" + exported))
-	p.see("#scene", "1/6")
+	p.see("#scene", "1/7")
 	p.Run(chromedp.SetValue(chromedp.CSS("#speed"), "10"))
 	for _, caption := range p.Recording().Captions[1:] {
 		p.press(kb.PageDown)
 		p.await(fmt.Sprintf(`$("#scrub").value === "%d"`, caption.Until))
 	}
 	p.see("#store-2", "x=3y=1")
-	p.press(kb.PageUp + kb.PageUp)
+	p.press(kb.PageUp + kb.PageUp + kb.PageUp)
 	p.click(`[data-cell="S3:2"]`)
 	p.see("#card", "it is from term 2 and S1 leads term 4")
 	p.picture("exported")

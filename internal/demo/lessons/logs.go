@@ -118,11 +118,17 @@ func figure8(s *script) {
 	if s.server(1).LastIndex() > index {
 		s.giveUp("its leaders begin a term with an entry of their own, which is case (e): S5 can no longer win")
 	}
+	s.say("(c) S5 crashes. S1 returns, wins term %d and copies x=2 to S3. Now a majority has it.", s.server(1).Term)
+
+	s.freeze(2, 3)
+	s.partition([]int{1}, []int{2, 3, 4, 5})
+	s.write(1, "z", "4")
+	s.wait(s.hop())
 	early := s.server(1).Log.Commit >= index
 	if early {
-		s.say("(c) S5 crashes. S1 returns, wins term %d and copies x=2 to S3. It counts three copies, and commits.", s.server(1).Term)
+		s.say("S1 is cut off, so its own entry goes nowhere. But it counts three copies of x=2, commits it and applies it.")
 	} else {
-		s.say("(c) S5 crashes. S1 returns, wins term %d and copies x=2 to S3. That is a majority, yet S1 does not commit it.", s.server(1).Term)
+		s.say("S1 is cut off, so its own entry goes nowhere. It knows of three copies of x=2, and yet it does not commit it.")
 	}
 
 	s.each(scene.Crash, 1)

@@ -66,7 +66,9 @@ func (st *stage) request(l *life, a scene.Action) error {
 	}
 	op.returned = st.history.Begin(op.Client, models.StoreInput{Call: op.Call, Key: op.Key, Value: op.Value})
 	st.operations, st.waiting = append(st.operations, op), append(st.waiting, op)
-	st.announceAs(minor, "C%d asks %v to %s.", op.Client, l.server, op.Text)
+	if op.Call == models.Get || l.Paused() { // Start tells of a write at once
+		st.announce("C%d asks %v to %s.", op.Client, l.server, op.Text)
+	}
 	sim.After(clientPatience, func() { st.end(op, scene.Unknown, "it gives up, and cannot know the outcome") })
 
 	switch reader, ok := l.raft.(raftapi.Reader); {

@@ -50,11 +50,9 @@ func (st *stage) tell(w weight, format string, args ...any) {
 }
 
 // announce tells of an action, which always shows.
-func (st *stage) announce(format string, args ...any) { st.announceAs(normal, format, args...) }
-
-func (st *stage) announceAs(w weight, format string, args ...any) {
+func (st *stage) announce(format string, args ...any) {
 	st.weight = minor
-	st.tell(w, format, args...)
+	st.tell(normal, format, args...)
 }
 
 // tellOf tells what a server does, in one sentence with all who do the same at once.
