@@ -47,6 +47,7 @@ type watched struct {
 	inspect.Watcher
 	node       *Node         // the latest life
 	locksUntil time.Duration // see glance
+	booted     bool
 }
 
 // handling ties what a goroutine does to the message that it has taken in.
@@ -168,6 +169,7 @@ func (t *tracing) look(w *watched, boot bool) {
 	}
 	event := trace.StateEvent(change)
 	event.Node, event.Term, event.Boot = w.node.name, max(w.Term(), 0), boot
+	event.Minor, w.booted = event.Minor || !w.booted, true
 	if taken := t.handling[kernel.Self()]; taken.node == w.node.id && !boot {
 		event.Message = taken.message
 	}

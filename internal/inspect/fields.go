@@ -40,9 +40,9 @@ type walker struct {
 	printer
 	listsEntries bool // whether log entries are listed, or only counted
 
-	path  []byte
-	room  int // for so many more fields
-	above []pointer
+	path []byte
+	room int       // for so many more fields
+	seen []pointer // what two fields point to is shown once
 }
 
 // A pointer needs its type, as a struct and its first field share an address.
@@ -59,13 +59,12 @@ func splitFields(lines []byte) (fields []Field) {
 	return fields
 }
 
-// walkRoots tells several roots apart by the names of their types. A root that
-// another points to is still shown once.
+// walkRoots tells several roots apart by the names of their types.
 func (w *walker) walkRoots(roots ...reflect.Value) {
-	w.out, w.above = w.out[:0], w.above[:0]
+	w.out, w.seen = w.out[:0], w.seen[:0]
 	for _, root := range roots {
 		if root.Kind() == reflect.Pointer {
-			w.above = append(w.above, pointer{root.Pointer(), root.Type()})
+			w.seen = append(w.seen, pointer{root.Pointer(), root.Type()})
 		}
 	}
 	for _, root := range roots {
@@ -117,10 +116,9 @@ func (w *walker) follow(v reflect.Value, depth int) {
 		w.walk(v.Elem(), depth)
 		return
 	}
-	if p := (pointer{v.Pointer(), v.Type()}); !slices.Contains(w.above, p) {
-		w.above = append(w.above, p)
+	if p := (pointer{v.Pointer(), v.Type()}); !slices.Contains(w.seen, p) {
+		w.seen = append(w.seen, p)
 		w.walk(v.Elem(), depth)
-		w.above = w.above[:len(w.above)-1]
 	}
 }
 

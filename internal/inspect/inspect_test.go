@@ -62,7 +62,10 @@ func TestFieldsAreBounded(t *testing.T) {
 	}
 	var deep *node
 	for range 1000 {
-		deep = &node{text: strings.Repeat("é", 1000), next: slices.Repeat([]*node{deep}, 100)}
+		deep = &node{text: strings.Repeat("é", 1000), next: []*node{deep}}
+		for range 20 {
+			deep.next = append(deep.next, &node{text: deep.text, next: []*node{deep, {}, {}, {}, {}, {}, {}}})
+		}
 		deep.loop = &deep.loop
 	}
 	fields := Fields(deep)

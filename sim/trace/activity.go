@@ -76,7 +76,7 @@ func (e *Event) essentials() string {
 	}
 	for _, field := range e.Fields {
 		if essential.MatchString(field.Path) && field.Value != "0" || strings.HasSuffix(field.Path, "otedFor") {
-			words = append(words, field.Path+" "+field.Value)
+			words = append(words, lastTwo(field.Path)+" "+field.Value)
 		}
 	}
 	return inspect.Clip(cmp.Or(strings.Join(words, ", "), "nothing yet"), maxEssentials)

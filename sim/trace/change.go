@@ -11,31 +11,52 @@ import (
 
 const maxChangeText = 400
 
-// StateEvent puts a change into words, the log first. Deadlines are told only if nothing
-// else has changed.
+// StateEvent puts a change into words, the log and texts first. Deadlines are told only
+// if nothing else has changed.
 func StateEvent(change inspect.Change) Event {
 	event := Event{Kind: State, Log: change.Log}
-	var major, lesser, minor []string
+	var data, major, lesser, minor []string
 	if change.Log != nil {
-		major = describeLog(change.Log)
+		data = describeLog(change.Log)
 	}
 	for _, field := range change.Fields {
 		event.Fields = append(event.Fields, field.Field)
+		field.Path = lastTwo(field.Path)
 		switch {
 		case isMinor(cmp.Or(field.Value, field.Was)):
 			minor = append(minor, field.Path+" = "+cmp.Or(field.Value, "gone"))
 		case field.Value == "" || field.Was == "":
 			lesser = append(lesser, field.Path+" = "+cmp.Or(field.Value, "gone"))
+		case strings.HasPrefix(field.Value, `"`):
+			data = append(data, field.Path+" "+field.Was+"→"+field.Value)
 		default:
 			major = append(major, field.Path+" "+field.Was+"→"+field.Value)
 		}
 	}
-	words := slices.Concat(major, lesser)
+	words := slices.Concat(data, major, lesser)
 	if event.Minor = len(words) == 0; event.Minor {
 		words = minor
 	}
 	event.Text = inspect.Clip(strings.Join(words, ", "), maxChangeText)
 	return event
+}
+
+// lastTwo shortens a path such as KVServer.store.sessions[7].Seq to sessions[7].Seq.
+func lastTwo(path string) string {
+	depth, dots := 0, 0
+	for i := len(path) - 1; i >= 0; i-- {
+		switch {
+		case path[i] == ']':
+			depth++
+		case path[i] == '[':
+			depth--
+		case path[i] == '.' && depth == 0:
+			if dots++; dots == 2 {
+				return path[i+1:]
+			}
+		}
+	}
+	return path
 }
 
 func isMinor(value string) bool {

@@ -75,7 +75,7 @@ type Event struct {
 
 	Fields []inspect.Field    `json:"fields,omitempty"`
 	Log    *inspect.LogChange `json:"log,omitempty"`
-	// Minor marks a change of nothing but deadlines and the fill of channels.
+	// Minor marks a change of nothing but deadlines and the fill of channels, and a first boot.
 	Minor bool `json:"minor,omitempty"`
 	// Boot marks the state in which a life begins. Text compares it with the end of the last.
 	Boot bool `json:"boot,omitempty"`

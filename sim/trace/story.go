@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -34,30 +33,6 @@ const (
 	Decisive              // commits or removes the entry in question
 )
 
-// clues are the servers, indexes and terms that a failure's evidence names.
-type clues struct {
-	servers        []string
-	indexes, terms []int
-}
-
-func readClues(message string) (c clues) {
-	evidence, _, _ := strings.Cut(message, "\n")
-	c.servers = regexp.MustCompile(`[\w./-]*\w`).FindAllString(evidence, -1)
-	for _, match := range regexp.MustCompile(`\b(index|term) (\d+)`).FindAllStringSubmatch(evidence, -1) {
-		n, _ := strconv.Atoi(match[2])
-		if match[1] == "index" {
-			c.indexes = append(c.indexes, n)
-		} else {
-			c.terms = append(c.terms, n)
-		}
-	}
-	return c
-}
-
-func (c clues) indexWithin(first, last int) bool {
-	return slices.ContainsFunc(c.indexes, func(index int) bool { return first <= index && index <= last })
-}
-
 // Story picks the few events that best explain a failure with this message. If
 // the run was stuck, it ends with what each server was doing.
 func (t *Trace) Story(message string, stuck bool) (lines []Line) {
@@ -68,9 +43,11 @@ func (t *Trace) Story(message string, stuck bool) (lines []Line) {
 			teller.sends[event.Message] = event
 		}
 	}
+	teller.answer = teller.suspectAnswerer(t, teller.sends)
 	for i := len(t.Events) - 1; i >= 0; i-- {
-		if event := &t.Events[i]; teller.weigh(event) > 0 {
-			lines = append(lines, Line{At: event.At, Number: event.Number, Weight: teller.weight, Text: teller.tell(event)})
+		event := &t.Events[i]
+		if weight := teller.weigh(event); weight > 0 {
+			lines = append(lines, Line{At: event.At, Number: event.Number, Weight: weight, Text: teller.tell(event)})
 		}
 	}
 	slices.SortStableFunc(lines, func(a, b Line) int { return b.Weight - a.Weight })
@@ -89,7 +66,7 @@ type storyteller struct {
 	election *regexp.Regexp
 	sends    map[int]*Event // by message
 	told     map[string]int // see few
-	weight   int
+	answer   *Event         // see suspectAnswerer
 }
 
 // few reports true for the first n calls about a topic: the latest events on it.
@@ -98,23 +75,27 @@ func (s *storyteller) few(n int, topic string) bool {
 	return s.told[topic] <= n
 }
 
+// weigh returns 0 for an event that is not worth telling.
 func (s *storyteller) weigh(event *Event) int {
-	s.weight = 0
+	landmark := event.Kind == Story || event.Kind == Fault
 	switch {
-	case event.Kind == Story || event.Kind == Fault:
-		if s.few(4, "landmarks") {
-			s.weight = recent
-		} else if s.few(4, "background") {
-			s.weight = background
-		}
+	case event == s.answer:
+		return Decisive
+	case s.answer != nil && event.Number > s.answer.Number: // a history is checked only now and then
+	case landmark && s.few(4, "landmarks"):
+		return recent
+	case landmark && s.few(4, "background"):
+		return background
+	case event.Kind == Apply && len(s.indexes) > 0 && s.names(event.Node) && s.few(2, "applies"):
+		return central
 	case event.Kind == State && !event.Minor:
-		s.weight = s.weighChange(event)
+		return s.weighChange(event)
 	}
-	return s.weight
+	return 0
 }
 
 func (s *storyteller) weighChange(event *Event) (weight int) {
-	named := slices.Contains(s.servers, event.Node)
+	named := s.names(event.Node)
 	bears := related
 	if named {
 		bears = central
@@ -138,15 +119,22 @@ func (s *storyteller) weighChange(event *Event) (weight int) {
 		}
 	}
 	raise(bears, slices.Contains(s.terms, event.Term) && s.election.MatchString(event.Text) && s.few(3, "elections on "+event.Node))
-	raise(bears, event.Boot && event.At > 0 && s.few(1, "restarts of "+event.Node))
+	raise(bears, event.Boot && s.few(1, "restarts of "+event.Node))
 	raise(central, named && !s.stuck && s.few(1, "last on "+event.Node))
-	raise(recent, named && s.few(2, "latest on "+event.Node))
+	raise(Decisive, named && s.valueIn(event.Text) && s.few(3, "values"))
+	// The latest change at each line, so that heartbeats do not crowd out what is rare.
+	raise(recent, named && s.few(1, event.Node+" at "+event.Where) && s.few(6, "lines of "+event.Node))
 	return weight
 }
 
 func (s *storyteller) tell(event *Event) string {
-	if event.Kind != State {
+	switch event.Kind {
+	case Story, Fault:
 		return event.Text
+	case Send:
+		return fmt.Sprintf("%s answers %s's %s with %s", event.Node, event.Peer, event.method(), event.contents())
+	case Apply:
+		return event.Node + " " + event.Text
 	}
 	text := event.Node
 	if event.Boot {

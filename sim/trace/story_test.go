@@ -52,6 +52,20 @@ func TestAStuckRunTellsWhatEachServerWasDoing(t *testing.T) {
 	expectLine(t, story, "last to S1: {Term:9} → {OK:false}")
 }
 
+func TestAConflictLeadsToTheServerThatAnswered(t *testing.T) {
+	value := inspect.Field{Path: "kv.store.data[a.b]", Value: `"xx"`}
+	twice := StateEvent(inspect.Change{Fields: []inspect.FieldChange{{Field: value, Was: `"x"`}}})
+	twice.Node = "S2"
+	trace := record(twice,
+		Event{Kind: Send, Node: "S2", Peer: "C0", Message: 2, Request: 1, Text: "KV.Get", Fields: []inspect.Field{{Path: "Value", Value: `"xx"`}}},
+		Event{Kind: Deliver, Node: "C0", Peer: "S2", Message: 2},
+		Event{Kind: End})
+	trace.History = []Operation{{Client: "C0", Returned: true, Conflicts: true}, {Client: "C1", Returned: true, Conflicts: true, Place: 1}}
+	story := trace.Story("No order explains\n    C0 Get(\"a.b\") -> \"xx\"", false)
+	expectLine(t, story, `S2: store.data[a.b] "x"→"xx"`)
+	expectLine(t, story, `S2 answers C0's Get with {Value:"xx"}`)
+}
+
 func TestAFloodOfPrintOutsLeavesTheOtherEvents(t *testing.T) {
 	events := []Event{{Kind: Fault}, {Kind: Send}}
 	for i := range 20_000 {

@@ -1,0 +1,63 @@
+package trace
+
+import (
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// clues are what a failure's evidence names.
+type clues struct {
+	nodes          []string // among all its other words
+	indexes, terms []int
+	values         []string // in quotes
+}
+
+func readClues(message string) (c clues) {
+	// The lines that say how each server stands would name them all.
+	evidence := regexp.MustCompile(`(?m)^ +\S+: .*$`).ReplaceAllString(message, "")
+	c.nodes = regexp.MustCompile(`[\w./-]*\w`).FindAllString(evidence, -1)
+	c.values = regexp.MustCompile(`"[^"\n]*"`).FindAllString(evidence, -1)
+	c.values = slices.DeleteFunc(c.values, func(value string) bool { return value == `""` })
+	for _, match := range regexp.MustCompile(`\b(index|term) (\d+)`).FindAllStringSubmatch(evidence, -1) {
+		n, _ := strconv.Atoi(match[2])
+		if match[1] == "index" {
+			c.indexes = append(c.indexes, n)
+		} else {
+			c.terms = append(c.terms, n)
+		}
+	}
+	return c
+}
+
+func (c *clues) names(node string) bool { return slices.Contains(c.nodes, node) }
+
+func (c *clues) indexWithin(first, last int) bool {
+	return slices.ContainsFunc(c.indexes, func(index int) bool { return first <= index && index <= last })
+}
+
+func (c *clues) valueIn(text string) bool {
+	return slices.ContainsFunc(c.values, func(value string) bool { return strings.Contains(text, value) })
+}
+
+// suspectAnswerer adds to the clues the server that answered the last operation in a
+// conflict, of which the evidence knows only the client. It returns that answer, or nil.
+func (c *clues) suspectAnswerer(t *Trace, sends map[int]*Event) (answer *Event) {
+	var last Operation
+	for _, operation := range t.History {
+		if operation.Conflicts && operation.Returned && (operation.Place == 0 || last.Place > 0 || !last.Returned) {
+			last = operation
+		}
+	}
+	for i := range t.Events {
+		event := &t.Events[i]
+		if last.Returned && event.Kind == Deliver && event.Node == last.Client && event.At <= last.ReturnedAt {
+			answer = sends[event.Message]
+		}
+	}
+	if answer != nil {
+		c.nodes = append(c.nodes, answer.Node)
+	}
+	return answer
+}
