@@ -69,7 +69,7 @@ func (t *Trace) activity(sends map[int]*Event) (lines []Line) {
 
 // essentials shows those of a server's fields that sound as if progress depends on them.
 func (e *Event) essentials() string {
-	essential := regexp.MustCompile(`(?i)^([\w.]*\.)?\w*(term|votedfor|role|state|status|commit|applied|num)(index)?$|(next|match)index$`)
+	essential := regexp.MustCompile(`(?i)^([\w.]*\.)?(state|status|num|\w*(term|role|commit|applied)(index)?)$|(next|match)index$`)
 	var words []string
 	if log := e.Log; log != nil && len(log.Entries) > 0 {
 		words = append(words, fmt.Sprintf("%s (the last of term %d)", span(log.First, log.Last()), log.Entries[len(log.Entries)-1].Term))

@@ -12,7 +12,7 @@ import (
 
 const (
 	storyLength   = 16
-	maxStoryText  = 150
+	maxStoryText  = 120
 	noticeableLag = 50 * time.Millisecond
 )
 
@@ -112,6 +112,7 @@ func (s *storyteller) weighChange(event *Event) (weight int) {
 		raise(central, first <= last && len(log.Entries) == 0 && s.few(2, "bare removals"))
 		raise(bears, s.indexWithin(log.From, log.Last()) && s.few(2, "appends on "+event.Node))
 		raise(bears, s.indexWithin(log.WasFirst, log.First-1) && s.few(1, "snapshots on "+event.Node))
+		raise(central, named && log.First > log.WasLast+1 && s.few(1, "installs on "+event.Node))
 		if s.indexWithin(log.WasCommit+1, log.Commit) && !event.Boot {
 			raise(bears, s.few(1, "commits on "+event.Node))
 			// Only a leader commits on a reply, or on no message at all.

@@ -23,7 +23,7 @@ export function historyView(viewer, history) {
   const parts = [...new Set(history.map(({ part }) => part))].map((part) => history.filter((operation) => operation.part === part));
   const conflicted = parts.findIndex((part) => part.some(({ conflicts }) => conflicts));
   const chooser = h("select", { "aria-label": "Part of the history", onchange: draw }, parts.map((part, i) =>
-    h("option", { selected: i === conflicted }, `${part.length} operations, from ${label(part[0])}`)));
+    h("option", { selected: i === conflicted }, `${part.length} operations, from ${label({ ...part[0], conflicts: false })}`)));
   const said = h("output", {}, "Numbers give a legal order; an operation marked × is among those that cannot all be true.");
   const chart = h("div", { class: "chart" });
   const element = h("div", { id: "history" }, h("p", {}, chooser, said), chart);

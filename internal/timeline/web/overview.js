@@ -10,7 +10,9 @@ const maxFaultsDrawn = 1000;
 export function overview(viewer) {
   const { run } = viewer;
   const percent = (/** @type {number} */ at) => `${(100 * at) / Math.max(run.end.at, 1)}%`;
-  const reigns = [...run.standings].flatMap(([node, standings]) => standings.map(({ at, leads, term }, i) => {
+  /** @param {import("timeline/run.js").Standing[]} all */
+  const roles = (all) => all.filter(({ leads, term }, i) => leads !== all[i - 1]?.leads || term !== all[i - 1].term);
+  const reigns = [...run.standings].flatMap(([node, all]) => roles(all).map(({ at, leads, term }, i, standings) => {
     const length = (standings[i + 1]?.at ?? run.end.at) - at;
     return leads && svg("svg", { x: percent(at), width: percent(length), y: 6, height: 14 },
       svg("rect", { width: "100%", height: "100%", style: `fill: ${termColor(term)}` }),

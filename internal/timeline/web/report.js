@@ -2,7 +2,7 @@
 
 import { command } from "timeline/panels.js";
 import { seconds } from "timeline/words.js";
-import { h } from "view/dom.js";
+import { classes, h } from "view/dom.js";
 
 /**
  * A timeline.Timeline.
@@ -12,7 +12,7 @@ import { h } from "view/dom.js";
  * @property {string} Property
  * @property {string} Message
  * @property {{Rule: string, Causes: string[] | null, Source: string}} Advice
- * @property {{At: number, Text: string, Number: number}[] | null} Story
+ * @property {{At: number, Text: string, Number: number, Weight: number}[] | null} Story
  * @property {string[] | null} Notes
  * @property {string} Replay
  * @property {string} Debug
@@ -26,10 +26,14 @@ import { h } from "view/dom.js";
 export function report(viewer, { Message, Advice, Story, Notes, Replay }) {
   const { run } = viewer;
   const { detailFrom, printsFrom } = run.trace;
-  const lines = (Story ?? []).map(({ At, Text, Number }) => {
+  const heaviest = Math.max(...(Story ?? []).map(({ Weight }) => Weight));
+  const lines = (Story ?? []).map(({ At, Text, Number, Weight }) => {
     const event = run.find(({ n }) => n >= (Number || Infinity));
-    const line = h("button", { class: "line", onclick: () => viewer.select(event) }, h("time", {}, seconds(At, 3)), h("span", {}, Text));
-    viewer.onChange(() => line.classList.toggle("chosen", Number === viewer.selected.n));
+    const line = h("button", { class: classes("line", Weight === heaviest && "key"), onclick: () => viewer.select(event) },
+      h("time", {}, seconds(At, 3)), h("span", {}, Text));
+    viewer.onChange(() => {
+      if (line.classList.toggle("chosen", Number === viewer.selected.n)) line.scrollIntoView({ block: "nearest" });
+    });
     return line;
   });
   const notes = [
