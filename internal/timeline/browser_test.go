@@ -193,6 +193,8 @@ func TestAPassingRunOfRaftOpens(t *testing.T) {
 	p.Run(typeIn("#search", "candidate→leader"+kb.Enter))
 	p.expect("#fields .changed", "rolecandidate → leader")
 	p.expect("#event", "RequestVote reply", "VoteGrantedtrue")
+	p.Run(chromedp.Reload(), typeIn("#search", "command:100001"))
+	p.expect("#events .row.apply", "applies index")
 }
 
 // longFailure has so many events, of five servers whose logs grow.

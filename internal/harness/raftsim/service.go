@@ -132,9 +132,12 @@ func (r *replica) traceApply(msg ApplyMsg) {
 	if !sim.Tracing() {
 		return
 	}
-	event := trace.Event{Kind: trace.Apply, Node: r.Machine.Name, Index: msg.CommandIndex, Fields: inspect.Fields(msg)}
-	if event.Text = fmt.Sprint("applies index ", msg.CommandIndex); msg.SnapshotValid {
+	event := trace.Event{Kind: trace.Apply, Node: r.Machine.Name}
+	if msg.SnapshotValid {
 		event.Index, event.Text = msg.SnapshotIndex, fmt.Sprint("delivers a snapshot up to index ", msg.SnapshotIndex)
+	} else {
+		event.Index, event.Text = msg.CommandIndex, fmt.Sprint("applies index ", msg.CommandIndex)
+		event.Fields = inspect.Fields(struct{ Command any }{msg.Command})
 	}
 	sim.Trace(event)
 }

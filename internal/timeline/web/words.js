@@ -77,7 +77,6 @@ export function headline(run, event) {
  * @param {Event} event
  */
 export function contents(run, event) {
-  const fields = event.kind === "apply" ? event.fields?.filter(({ path }) => path.startsWith("Command"))
-    : event.kind === "state" ? [] : run.sendOf(event)?.fields;
+  const fields = event.kind === "apply" ? event.fields : event.kind === "state" ? [] : run.sendOf(event)?.fields;
   return (fields ?? []).map(({ path, value }) => `${path}:${value}`).join(" ");
 }
