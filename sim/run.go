@@ -174,7 +174,7 @@ func finish(verdict Verdict, property, message string) {
 		tracer.finish(result, run.stuck)
 	}
 	send(result)
-	os.Exit(0) // unlike syscall.Exit, this writes the counts of go test -cover
+	exit()
 }
 
 var resultPipe *os.File
