@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"sync/atomic"
+	"time"
 
 	"github.com/raftlab/raftlab/internal/live/roster"
 	"github.com/raftlab/raftlab/kvapi"
@@ -42,6 +43,9 @@ type classicClerk struct {
 	abandoned *atomic.Bool
 }
 
+// classicPatience frees a clerk from a leader that is cut off and never says so.
+const classicPatience = 3 * time.Second
+
 // A leash ends any goroutine of an abandoned clerk at its next call.
 type leash struct {
 	route     roster.Route
@@ -52,6 +56,8 @@ func (l leash) CallContext(ctx context.Context, method string, args, reply any) 
 	if l.abandoned.Load() {
 		runtime.Goexit()
 	}
+	ctx, cancel := context.WithTimeout(ctx, classicPatience)
+	defer cancel()
 	return l.route.CallContext(ctx, method, args, reply)
 }
 
