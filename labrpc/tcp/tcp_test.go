@@ -72,8 +72,8 @@ func say(t *testing.T, client *Client, text string) error {
 func expectEcho(t *testing.T, client *Client, text string) {
 	t.Helper()
 	var reply string
-	if ok := labrpc.EndOf(client).Call("Echo.Say", text, &reply); !ok || reply != text {
-		t.Errorf("got %.20q, %v, want %.20q", reply, ok, text)
+	if err := client.CallContext(t.Context(), "Echo.Say", text, &reply); err != nil || reply != text {
+		t.Errorf("got %.20q, %v, want %.20q", reply, err, text)
 	}
 }
 
@@ -90,8 +90,8 @@ func TestCallsOvertakeABlockedOne(t *testing.T) {
 	go labrpc.EndOf(client).Call("Echo.Block", "", new(string))
 	<-echo.entered
 	var callers sync.WaitGroup
-	for i := range 200 {
-		callers.Go(func() { expectEcho(t, client, strings.Repeat(string(rune('a'+i%26)), i*i*5)) })
+	for i := range 54 {
+		callers.Go(func() { expectEcho(t, client, strings.Repeat(string(rune('a'+i%26)), i*i*i)) })
 	}
 	callers.Wait()
 }

@@ -250,7 +250,9 @@ func TestNothingReturnsAfterAFailedWrite(t *testing.T) {
 	check(t, errors.Join(err, d.log.Close(), d.folder.close()))
 	d.Append([]byte("lost"))
 	go func() { d.Sync(); returned <- "Sync" }()
-	<-failed
+	if err := <-failed; !errors.Is(err, os.ErrClosed) {
+		t.Errorf("the disk failed with %v", err)
+	}
 	go func() { d.Save(nil, nil); returned <- "Save" }()
 	select {
 	case method := <-returned:

@@ -97,8 +97,8 @@ func (r Roster) With(members ...Member) (_ Roster, grew bool) {
 	for _, m := range members {
 		known := r.Member(m.ID)
 		if known.ID == 0 || known.Address == m.Address && known.Folder == "" && m.Folder != "" {
-			others := slices.DeleteFunc(slices.Clone(r.Members), func(other Member) bool { return other == known })
-			r.Members, grew = append(others, m), true
+			r.Members = slices.DeleteFunc(slices.Clone(r.Members), func(other Member) bool { return other == known })
+			r.Members, grew = append(r.Members, m), true
 			sortByID(r.Members)
 		}
 	}

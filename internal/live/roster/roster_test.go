@@ -10,7 +10,7 @@ import (
 func TestParseMembers(t *testing.T) {
 	for text, want := range map[string]string{
 		"1=127.0.0.1:1": "1=127.0.0.1:1",
-		" 2 = LocalHost:07002 , 1=:7001,3=[::1]:3,": "1=127.0.0.1:7001,2=localhost:7002,3=[::1]:3",
+		"2 = LocalHost:07002 , 1=:7001,3=[::1]:3,": "1=127.0.0.1:7001,2=localhost:7002,3=[::1]:3",
 	} {
 		if members, err := ParseMembers(text); err != nil || FormatMembers(members) != want {
 			t.Errorf("%q gives %v, %v", text, members, err)

@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
+	"runtime"
 
 	"github.com/raftlab/raftlab/internal/live/certs"
 	"github.com/raftlab/raftlab/internal/live/roster"
@@ -25,6 +26,8 @@ import (
 const (
 	// MaxClientRequest has room for the largest compare-and-swap.
 	MaxClientRequest = 4 * kvapi.MaxValueSize
+
+	leastHeap = 32 << 20
 
 	defaultLogLimit = 64 << 20
 	// A classic Raft saves its whole log at each change, so that has to stay short.
@@ -89,6 +92,10 @@ func Run(ctx context.Context, config Config, solution Solution) error {
 	if err != nil {
 		return err
 	}
+	// Go has no setting for a least heap. With a small store it would collect, and scan
+	// every waiting call's stack, many times a second. These pages are never touched.
+	defer runtime.KeepAlive(make([]byte, leastHeap))
+
 	failed := make(chan error, 1)
 	fail := func(err error) {
 		select {
