@@ -17,7 +17,7 @@ func TestFaults(t *testing.T) {
 		{Name: "OldRequestsReturn", Seeds: 1, Run: oldRequestsReturn},
 		{Name: "OldLeader", Seeds: 2, Run: oldLeader},
 		{Name: "RestartAll", Seeds: 2, Run: restartAll},
-		{Name: "Storm", Seeds: 8, Run: storm},
+		{Name: "Storm", Seeds: 16, Run: storm},
 	}...)
 }
 

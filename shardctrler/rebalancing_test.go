@@ -11,9 +11,9 @@ import (
 
 func TestRebalancing(t *testing.T) {
 	simtest.Run(t, []simtest.Scenario{
-		{Name: "OneAtATime", Seeds: 2, Run: oneAtATime},
-		{Name: "AfterMoves", Seeds: 3, Run: afterMoves},
-		{Name: "MoreGroupsThanShards", Seeds: 2, Run: moreGroupsThanShards},
+		{Name: "OneAtATime", Seeds: 3, Run: oneAtATime},
+		{Name: "AfterMoves", Seeds: 10, Run: afterMoves},
+		{Name: "MoreGroupsThanShards", Seeds: 3, Run: moreGroupsThanShards},
 		{Name: "NoGroups", Seeds: 1, Run: noGroups},
 		{Name: "ReplicasAgree", Seeds: 2, Run: replicasAgree},
 	}...)

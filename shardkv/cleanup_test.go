@@ -26,7 +26,6 @@ func TestSessionLimit(t *testing.T) {
 }
 
 const (
-	shardSize = 10_000
 	// overhead is what a snapshot may take beyond its group's values. It is less than a shard.
 	overhead = 8000
 	// growthBudget is for numbers that get longer, and for a table that is cut back in steps.
@@ -51,7 +50,6 @@ func largestSnapshot(g *shardsim.Group) (largest int) {
 
 // checkCleanedUp waits until each group's snapshots hold no shards but its own.
 func (c *cluster) checkCleanedUp() {
-	c.Calm()
 	c.CatchUp()
 	deadline := sim.Now() + harness.Budget
 	for _, g := range c.Groups {
@@ -62,7 +60,6 @@ func (c *cluster) checkCleanedUp() {
 					harness.Budget, g, largestSnapshot(g), owned, shardSize, budget)
 			}
 		}
-		g.CheckLogSize(smallLog)
 	}
 }
 
@@ -89,31 +86,13 @@ func tenTimesTheMoves() {
 func cleanupOutlivesCrashes() {
 	c := newFullCluster(2)
 	shard, key := c.pick(c.g1)
-	c.Separate(c.g1.Servers, c.g2.Servers)
-	c.Move(shard, c.g2)
-	sim.Sleep(aMoment)
-	// Whichever way the shard travels, the links fail when g2 starts to store it.
-	before := largestSnapshot(c.g2)
-	c.Heal()
-	for limit := sim.Now() + 2*aMoment; !stores(c.g2, before+shardSize/2) && sim.Now() < limit; {
-		sim.Sleep(200 * time.Microsecond)
-	}
-	c.Separate(c.g1.Servers, c.g2.Servers)
+	c.moveHalfway(shard)
 	c.attempt(c.Write(models.Append, key))
 	c.Restart(append(c.g1.Rest(), c.g2.Servers...)...)
+	c.Heal()
 	c.checkCleanedUp()
 	c.Observer().Get(key + "-bulk")
 	c.Finish()
-}
-
-// stores reports whether some server of g has more than size bytes on its disk.
-func stores(g *shardsim.Group, size int) bool {
-	for _, server := range g.Servers {
-		if server.Disk.StateSize()+server.Disk.SnapshotSize() > size {
-			return true
-		}
-	}
-	return false
 }
 
 // checkTenfold fails the run if a shard takes more room after ten times the work. The
@@ -124,11 +103,15 @@ func (c *cluster) checkTenfold(n int, what string, work func(key string)) {
 		work(key)
 	}
 	c.moveAndWait(shard, c.g2)
+	sim.Sleep(aMoment)
 	before := largestSnapshot(c.g2)
+	if before == 0 {
+		sim.Fail("Log Size", "No server of %v has saved a snapshot, though maxraftstate is %d.", c.g2, alwaysSnapshot)
+	}
 	for range 9 * n {
 		work(key)
 	}
-	if after := largestSnapshot(c.g2); after == 0 || after > before+growthBudget {
+	if after := largestSnapshot(c.g2); after > before+growthBudget {
 		sim.Fail("Bounded Memory", "A snapshot took %d bytes after %s, and %d after ten times as many. It may grow by %d.",
 			before, fmt.Sprintf(what, n), after, growthBudget)
 	}

@@ -28,6 +28,9 @@ const (
 // slower one fails nothing by that: it only meets an easier case.
 const aMoment = 600 * time.Millisecond
 
+// shardSize is how many bytes make a shard stand out on a disk.
+const shardSize = 10_000
+
 // A cluster is the controller, the groups and their clients. Whatever a client does
 // goes into one history, which must be linearizable. So a scenario seldom looks at a
 // value: it only brings about a hard case, and reads.
@@ -108,6 +111,31 @@ func (c *cluster) warmClient(key string) *servicesim.StoreClient {
 func (c *cluster) attempt(input models.StoreInput) (done bool) {
 	op := c.NewClient().Begin(input)
 	return c.Wait(aMoment, func() bool { return op.Done })
+}
+
+// moveAndWait returns once the shard's new group has taken a write. The client is new,
+// so it does not go to the old one.
+func (c *cluster) moveAndWait(shard int, to *shardsim.Group, avoiding ...*harness.Machine) {
+	c.Move(shard, to)
+	c.NewClientAvoiding(avoiding...).Append(shardsim.Key(shard))
+}
+
+// moveHalfway moves a shard from g1 to g2, and separates the two just when g2 starts to
+// store it. The test knows that moment by the shard's size, whichever way it travels.
+func (c *cluster) moveHalfway(shard int) {
+	c.Observer().Do(c.largePut(shardsim.Key(shard)+"-bulk", shardSize))
+	c.Separate(c.g1.Servers, c.g2.Servers)
+	c.Move(shard, c.g2)
+	sim.Sleep(aMoment)
+
+	leader := c.g2.Leader()
+	stored := func() int { return leader.Disk.StateSize() + leader.Disk.SnapshotSize() }
+	before := stored()
+	c.Connect(c.g1.Servers, c.g2.Servers)
+	for limit := sim.Now() + 2*aMoment; stored() < before+shardSize/2 && c.Reach(sim.Now() < limit); {
+		sim.Sleep(200 * time.Microsecond)
+	}
+	c.Separate(c.g1.Servers, c.g2.Servers)
 }
 
 // largePut returns a Put of about so many bytes, which are hard to compress.

@@ -15,6 +15,7 @@ func TestFixedShards(t *testing.T) {
 	simtest.Run(t, []simtest.Scenario{
 		{Name: "KeysLiveWithTheirGroup", Seeds: 1, Run: keysLiveWithTheirGroup},
 		{Name: "OldLeader", Seeds: 1, Run: oldLeader},
+		{Name: "OldRequestsReturn", Seeds: 1, Run: oldRequestsReturn},
 		{Name: "FixedStorm", Seeds: 2, Run: fixedStorm},
 	}...)
 }
@@ -57,6 +58,21 @@ func oldLeader() {
 	reader.Begin(shardsim.Get(key))
 	late.Begin(c.Write(models.Append, key))
 	sim.Sleep(5 * time.Millisecond)
+	c.Finish()
+}
+
+// Copies of a client's requests arrive after it has gone on to later ones.
+func oldRequestsReturn() {
+	c := newCluster(2, noSnapshots)
+	_, key := c.pick(c.g1)
+	client := c.warmClient(key)
+	copies := c.CopyRequests(client.Machine, c.g1.Leader())
+	client.Put(key)
+	client.Append(key)
+	copies.Stop()
+	client.Append(key)
+	c.Release(copies)
+	sim.Sleep(aMoment)
 	c.Finish()
 }
 

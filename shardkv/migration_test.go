@@ -24,8 +24,10 @@ func TestMigration(t *testing.T) {
 		{Name: "OldLeaderOfOldOwner", Seeds: 1, Run: oldLeaderOfOldOwner},
 		{Name: "GroupFallsBehind", Seeds: 1, Run: groupFallsBehind},
 		{Name: "ShardsCross", Seeds: 1, Run: shardsCross},
+		{Name: "OldCopyLingers", Seeds: 1, Run: oldCopyLingers},
 		{Name: "LateTransfers", Seeds: 1, Run: lateTransfers},
 		{Name: "ReceiverCannotCommit", Seeds: 2, Run: receiverCannotCommit},
+		{Name: "FollowerMissesMove", Seeds: 1, Run: followerMissesMove},
 		{Name: "MigrationStorm", Seeds: 5, Run: migrationStorm},
 	}...)
 }
@@ -67,14 +69,6 @@ func retryAfterMove() {
 	second.LoseReply(c.Write(models.Append, stayingKey))
 	c.moveAndWait(moving, c.g2)
 	c.Finish()
-}
-
-// moveAndWait returns once the shard's new group has taken a write. The client is new,
-// so it does not go to the old one.
-func (c *cluster) moveAndWait(shard int, to *shardsim.Group) {
-	c.Move(shard, to)
-	sim.Sleep(aMoment)
-	c.NewClient().Append(shardsim.Key(shard))
 }
 
 // moveAmidWrites moves one of g1's shards to g2, while g1 is slow to commit and clients
@@ -145,7 +139,10 @@ func oldLeaderOfOldOwner() {
 	c.Observer().Reach(c.Except(old)...)
 	c.Observer().Append(key)
 	c.Separate(rest, c.g2.Servers)
+	c.Separate(harness.Group{old}, c.Controller.Servers)
 	c.Move(shard, c.g2)
+	sim.Sleep(aMoment) // the new owner is ready by the time that it hears
+	c.Connect(harness.Group{old}, c.Controller.Servers)
 	sim.Sleep(aMoment)
 	c.attempt(shardsim.Get(key))
 
@@ -162,6 +159,7 @@ func groupFallsBehind() {
 	shard, key := c.pick(c.g1)
 	c.CutOff(c.g2)
 	c.Move(shard, c.g2)
+	sim.Sleep(aMoment)
 	c.Move(shard, c.g3)
 	c.attempt(shardsim.Get(key))
 	c.Heal()
@@ -197,6 +195,19 @@ func shardsCross() {
 	c.Heal()
 	c.Isolate(old1, old2)
 	c.CatchUp(old1, old2)
+	c.Finish()
+}
+
+// The new owner has the shard, and the old one does not know. Its copy is out of date
+// when a client asks for it, and when the groups can talk again.
+func oldCopyLingers() {
+	c := newCluster(2, noSnapshots)
+	shard, key := c.pick(c.g1)
+	stale := c.warmClient(key)
+	c.moveHalfway(shard)
+	c.attempt(c.Write(models.Append, key))
+	stale.Begin(shardsim.Get(key))
+	sim.Sleep(aMoment / 2)
 	c.Finish()
 }
 
@@ -252,6 +263,28 @@ func receiverCannotCommit() {
 	c.Isolate(old)
 	c.Connect(rest, c.g1.Servers)
 	c.NewClientAvoiding(old).Append(key)
+	c.Finish()
+}
+
+// A shard takes writes while the log entry that brought it is still on its way to a
+// follower, first slowly and then not at all. Later that follower leads.
+func followerMissesMove() {
+	c := newCluster(2, noSnapshots)
+	first, _ := c.pick(c.g1)
+	leader := c.g2.Leader()
+	follower := c.g2.Rest(leader)[0]
+	held := c.HoldMessages(follower, leader)
+	c.moveAndWait(first, c.g2)
+	c.Release(held)
+
+	second, _ := c.pick(c.g1)
+	c.Pause(follower)
+	c.Isolate(follower)
+	c.moveAndWait(second, c.g2, follower)
+	c.Calm()
+	c.g2.Leader()
+	sim.Sleep(aMoment)
+	c.g2.Promote(follower)
 	c.Finish()
 }
 

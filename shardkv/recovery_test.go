@@ -12,6 +12,7 @@ import (
 
 func TestRecovery(t *testing.T) {
 	simtest.Run(t, []simtest.Scenario{
+		{Name: "LogIsBounded", Seeds: 1, Run: logIsBounded},
 		{Name: "ReplayMoves", Seeds: 1, Run: replayMoves},
 		{Name: "RestartInMidMove", Seeds: 1, Run: restartInMidMove},
 		{Name: "RestartWithoutClients", Seeds: 2, Run: restartWithoutClients},
@@ -19,6 +20,23 @@ func TestRecovery(t *testing.T) {
 		{Name: "CrashAtEachStep", Seeds: 3, Run: crashAtEachStep},
 		{Name: "CrashStorm", Seeds: 5, Run: crashStorm},
 	}...)
+}
+
+// Writes and whole shards pass through the logs, and none of it stays there.
+func logIsBounded() {
+	c := newCluster(2, smallLog)
+	for _, key := range c.Keys {
+		c.Observer().Do(c.largePut(key, 2*smallLog))
+	}
+	c.Leave(c.g1)
+	c.CatchUp()
+	c.Join(c.g1)
+	c.CatchUp()
+	sim.Sleep(aMoment)
+	c.AppendToAll()
+	c.g1.CheckLogSize(smallLog)
+	c.g2.CheckLogSize(smallLog)
+	c.Finish()
 }
 
 // With no snapshots, a group that restarts goes through all its moves again, while the
@@ -51,8 +69,8 @@ func restartInMidMove() {
 	c.Finish()
 }
 
-// Two groups restart with the beginning of a move in their snapshots, and its end in
-// their logs. Raft replays that only after a new commit, and no client gives it one.
+// Each of two groups restarts with the beginning of a move in its snapshot, and the end
+// in its log. Raft replays that only after a new commit, and no client gives it one.
 func restartWithoutClients() {
 	const maxraftstate = 8000
 	c := newCluster(3, maxraftstate)
@@ -62,45 +80,42 @@ func restartWithoutClients() {
 	c.Move(moving, c.g2)
 	sim.Sleep(aMoment)
 	for _, staying := range []int{shards1[len(shards1)-1], shards2[0]} {
-		if !c.attempt(c.largePut(shardsim.Key(staying), maxraftstate)) {
-			c.NotReached()
-		}
+		c.Reach(c.attempt(c.largePut(shardsim.Key(staying), maxraftstate)))
 	}
 	c.Heal()
 	c.Settle()
 	c.NewClient().Append(shardsim.Key(moving))
 	sim.Sleep(aMoment)
 
-	c.Restart(append(c.g1.Rest(), c.g2.Servers...)...)
+	c.Restart(c.g2.Servers...)
 	c.moveAndWait(moving, c.g3)
+	sim.Sleep(aMoment)
+	c.Restart(c.g1.Servers...)
 	c.moveAndWait(shards1[len(shards1)-1], c.g3)
 	c.Finish()
 }
 
-// A server learns only from a snapshot that one shard has gone and another has come.
-// Then it leads, and the first comes back with new writes.
+// A server has a shard when it is cut off. It learns from a snapshot that the shard has
+// been away and is due back, and then it leads.
 func laggardTakesOver() {
-	c := newCluster(2, smallLog)
-	going, goingKey := c.pick(c.g1)
-	coming, comingKey := c.pick(c.g2)
+	c := newCluster(2, alwaysSnapshot)
+	shard, key := c.pick(c.g1)
 	laggard := c.g1.Rest(c.g1.Leader())[0]
 	sim.Sleep(aMoment / 2)
 	c.Pause(laggard)
 	c.Isolate(laggard)
-	c.moveAndWait(going, c.g2)
-	c.moveAndWait(coming, c.g1)
-	for range 12 {
-		c.Observer().Do(c.largePut(comingKey+"-filler", smallLog))
-	}
-	c.Calm()
-	c.g1.Leader()
-	c.Observer().Append(comingKey)
+	c.moveAndWait(shard, c.g2, laggard)
 	sim.Sleep(aMoment)
-	c.g1.CheckLogSize(smallLog)
+	c.Separate(c.g1.Servers, c.g2.Servers)
+	c.Move(shard, c.g1)
+	sim.Sleep(aMoment)
 
+	c.Connect(harness.Group{laggard}, c.g1.Servers)
+	c.Resume(laggard)
+	c.g1.Leader()
+	sim.Sleep(aMoment)
 	c.g1.Promote(laggard)
-	c.Observer().Append(goingKey)
-	c.moveAndWait(going, c.g1)
+	c.NewClient().Append(key)
 	c.Finish()
 }
 
@@ -112,10 +127,10 @@ func crashAtEachStep() {
 	for round := range 6 {
 		from, to := c.Groups[round%3], c.Groups[(round+1)%3]
 		victim := []*shardsim.Group{from, to}[round%2]
-		victim.Leader()
+		leader := victim.Leader()
 		c.Move(shard, to)
-		c.CrashAfterSaves(victim, 1+round/2*3+c.Random.IntN(4), aMoment)
-		c.Start(victim.Servers...)
+		c.CrashAfterSaves(leader, 1+round/2+c.Random.IntN(2), aMoment)
+		c.Restart(victim.Servers...)
 		c.NewClient().Append(key)
 	}
 	c.Finish()

@@ -174,7 +174,9 @@ func Get(key string) models.StoreInput { return models.StoreInput{Call: models.G
 func (c *Cluster) Finish() {
 	c.Calm()
 	c.CatchUp()
-	c.Store.Finish()
+	c.Settle()
+	c.ReadKeys()
+	c.Check()
 }
 
 // StartReconfiguring has a new admin make so many random changes over a span of

@@ -90,23 +90,8 @@ func (c *Cluster) SlowCommits(g *Group, delay time.Duration) (stop func()) {
 	return func() { stopped = true }
 }
 
-// CrashAfterSaves crashes all of g's servers at once, just after they have saved so
-// many more times between them, or when limit has passed.
-func (c *Cluster) CrashAfterSaves(g *Group, saves int, limit time.Duration) {
-	for _, m := range g.Servers {
-		p := m.Process
-		p.Disk.AfterSave = func() {
-			if saves--; saves == 0 && p.Alive() {
-				c.Crash(g.Servers...)
-			}
-		}
-	}
-	c.Wait(limit, func() bool { return saves <= 0 })
-	c.Crash(g.Servers...)
-}
-
 // Weather lets a storm rage for a span of time. Its faults hit single servers, most
-// often leaders, so this adds some that hit a whole group. It ends with Calm.
+// often leaders, so this adds some that hit a whole group. Follow it with Calm or Finish.
 func (c *Cluster) Weather(allowed, always harness.Faults, span time.Duration) {
 	const meanGap = 600 * time.Millisecond
 	favourites := sim.NewRand("favourites")
@@ -123,7 +108,6 @@ func (c *Cluster) Weather(allowed, always harness.Faults, span time.Duration) {
 		sim.Sleep(lasts)
 		undo()
 	}
-	c.Calm()
 }
 
 func (c *Cluster) hitGroup(random sim.Rand, mayCrash bool) (undo func()) {
