@@ -38,6 +38,7 @@ func newFullCluster(groups int) *cluster {
 	for _, key := range c.Keys {
 		c.Observer().Do(c.largePut(key+"-bulk", shardSize))
 	}
+	c.AppendToAll() // a session may hold a copy of its client's last write
 	return c
 }
 
@@ -50,14 +51,15 @@ func largestSnapshot(g *shardsim.Group) (largest int) {
 
 // checkCleanedUp waits until each group's snapshots hold no shards but its own.
 func (c *cluster) checkCleanedUp() {
+	limit := c.Backlog() + harness.Budget
 	c.CatchUp()
-	deadline := sim.Now() + harness.Budget
+	deadline := sim.Now() + limit
 	for _, g := range c.Groups {
 		owned := len(c.ShardsOf(g))
 		for budget := owned*shardSize + overhead; largestSnapshot(g) > budget; sim.Sleep(100 * time.Millisecond) {
 			if sim.Now() > deadline {
 				sim.Fail("Old Shards Deleted", "%v after the last move, a snapshot of %v takes %d bytes. Its %d shards of %d bytes allow for %d.",
-					harness.Budget, g, largestSnapshot(g), owned, shardSize, budget)
+					limit, g, largestSnapshot(g), owned, shardSize, budget)
 			}
 		}
 	}
@@ -102,7 +104,7 @@ func (c *cluster) checkTenfold(n int, what string, work func(key string)) {
 	for range n {
 		work(key)
 	}
-	c.moveAndWait(shard, c.g2)
+	c.moveAndWait(shard, c.g2, c.g1.Servers...)
 	sim.Sleep(aMoment)
 	before := largestSnapshot(c.g2)
 	if before == 0 {

@@ -113,10 +113,11 @@ func (c *cluster) attempt(input models.StoreInput) (done bool) {
 	return c.Wait(aMoment, func() bool { return op.Done })
 }
 
-// moveAndWait returns once the shard's new group has taken a write. The client is new,
-// so it does not go to the old one.
+// moveAndWait moves a shard, and has a new client write to it. On most designs that goes
+// to the new group; to be sure of it, have the client avoid the old one.
 func (c *cluster) moveAndWait(shard int, to *shardsim.Group, avoiding ...*harness.Machine) {
 	c.Move(shard, to)
+	sim.Sleep(aMoment / 2)
 	c.NewClientAvoiding(avoiding...).Append(shardsim.Key(shard))
 }
 
@@ -124,6 +125,7 @@ func (c *cluster) moveAndWait(shard int, to *shardsim.Group, avoiding ...*harnes
 // store it. The test knows that moment by the shard's size, whichever way it travels.
 func (c *cluster) moveHalfway(shard int) {
 	c.Observer().Do(c.largePut(shardsim.Key(shard)+"-bulk", shardSize))
+	c.Observer().Append(shardsim.Key(shard))
 	c.Separate(c.g1.Servers, c.g2.Servers)
 	c.Move(shard, c.g2)
 	sim.Sleep(aMoment)

@@ -63,11 +63,13 @@ func retryAfterMove() {
 	c := newCluster(2, noSnapshots)
 	moving, movingKey := c.pick(c.g1)
 	_, stayingKey := c.pick(c.g2)
-	c.NewClient().LoseReply(c.Write(models.Append, movingKey))
-	second := c.NewClient()
+	first, second := c.NewClient(), c.NewClient()
+	retry := first.LoseReply(c.Write(models.Append, movingKey))
 	second.Append(movingKey)
 	second.LoseReply(c.Write(models.Append, stayingKey))
 	c.moveAndWait(moving, c.g2)
+	first.Reach(c.Except(c.g1.Servers...)...) // g1 might still know the answer
+	c.Wait(2*aMoment, func() bool { return retry.Done })
 	c.Finish()
 }
 

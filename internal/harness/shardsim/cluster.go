@@ -15,9 +15,9 @@ import (
 
 const (
 	replicas = 3 // of the controller, and of each group
-	// ConfigBudget is the time that the groups have for each configuration that they
+	// configBudget is the time that the groups have for each configuration that they
 	// are behind, on top of the harness's Budget.
-	ConfigBudget = 2 * time.Second
+	configBudget = 2 * time.Second
 )
 
 // A Directory is what a server or a clerk of the store is told of the others.
@@ -49,7 +49,7 @@ type Cluster struct {
 	Controller *Controller
 	Groups     []*Group // by ID, from 1
 
-	caughtUp int // the controller's changes when every shard was last seen to serve
+	caughtUp int // the controller's changes when CatchUp was last called
 }
 
 // NewCluster starts the servers. No group has joined yet.
@@ -152,12 +152,17 @@ func (c *Cluster) NewClientAvoiding(servers ...*harness.Machine) *servicesim.Sto
 	return client
 }
 
-// CatchUp reads each of the Keys from the group that has it now, allowing for the
-// configurations made since it was last called. That takes a new client: an older one
-// may ask an old owner that has not heard yet.
+// Backlog returns the time that the groups have for the configurations made since
+// CatchUp was last called.
+func (c *Cluster) Backlog() time.Duration {
+	return time.Duration(c.Controller.changes-c.caughtUp) * configBudget
+}
+
+// CatchUp reads each of the Keys, allowing for the Backlog. It takes a new client, which
+// is the least likely to be served by an old owner that has not heard yet.
 func (c *Cluster) CatchUp(avoiding ...*harness.Machine) {
 	c.Controller.Admins.Settle()
-	deadline := sim.Now() + time.Duration(c.Controller.changes-c.caughtUp)*ConfigBudget
+	deadline := sim.Now() + c.Backlog()
 	c.caughtUp = c.Controller.changes
 	client := c.NewClientAvoiding(avoiding...)
 	for _, key := range c.Keys {
@@ -173,6 +178,7 @@ func Get(key string) models.StoreInput { return models.StoreInput{Call: models.G
 // Finish ends all faults and work, reads every key, and checks the history.
 func (c *Cluster) Finish() {
 	c.Calm()
+	c.Controller.ReadHistory() // if its servers disagree, that is the cause of whatever follows
 	c.CatchUp()
 	c.Settle()
 	c.ReadKeys()
