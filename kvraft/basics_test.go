@@ -4,6 +4,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/raftlab/raftlab/internal/harness/servicesim"
 	models "github.com/raftlab/raftlab/porcupine-models"
 	"github.com/raftlab/raftlab/sim"
 	"github.com/raftlab/raftlab/sim/simtest"
@@ -20,7 +21,7 @@ func TestBasics(t *testing.T) {
 func TestSpeed(t *testing.T) {
 	simtest.Run(t, []simtest.Scenario{
 		{Name: "OneAfterAnother", Seeds: 1, Run: oneAfterAnother},
-		{Name: "SlowGoroutines", Seeds: 2, Run: slowGoroutines},
+		{Name: "SlowGoroutines", Seeds: 3, Run: slowGoroutines},
 	}...)
 }
 
@@ -63,19 +64,9 @@ func clerkFindsNewLeader() {
 }
 
 // An operation takes about a round trip, not a heartbeat.
-func oneAfterAnother() { timeWrites(newCluster(3, noSnapshots), 33*time.Millisecond) }
-
-// A handler is held up now and then, so its command is sometimes applied before it
-// has begun to wait. It must still hear of that.
-func slowGoroutines() {
+func oneAfterAnother() {
+	const writes, budget = 100, 33 * time.Millisecond
 	c := newCluster(3, noSnapshots)
-	sim.SetStalls(8, 8*time.Millisecond)
-	timeWrites(c, 100*time.Millisecond)
-}
-
-func timeWrites(c *cluster, budget time.Duration) {
-	const writes = 100
-	c.group.Leader()
 	c.Observer().Put("a")
 	began := sim.Now()
 	for range writes {
@@ -84,6 +75,35 @@ func timeWrites(c *cluster, budget time.Duration) {
 	if each := (sim.Now() - began) / writes; each > budget {
 		sim.Fail("Service Latency", "%d calls of Put, one after another, took %v each on average; the budget is %v.%s",
 			writes, each.Round(time.Millisecond), budget, c.Describe())
+	}
+	c.Finish()
+}
+
+// A handler is held up now and then, so its command is sometimes applied before it
+// has begun to wait. It must still hear of that, and not sit out its timeout.
+func slowGoroutines() {
+	const rounds, budget = 50, 750 * time.Millisecond
+	c := newCluster(3, noSnapshots)
+	clients := []*servicesim.StoreClient{c.NewClient(), c.NewClient(), c.NewClient()}
+	for _, client := range clients {
+		client.Warm("a")
+	}
+	leader := c.group.Leader()
+	term := c.group.Term(leader)
+	sim.SetStalls(12, 30*time.Millisecond)
+	for range rounds {
+		began := sim.Now()
+		var writes []*servicesim.StoreOperation
+		for i, client := range clients {
+			writes = append(writes, client.Begin(c.Write(models.Put, c.Keys[i])))
+		}
+		for _, write := range writes {
+			write.Await()
+			if took := sim.Now() - began; took > budget && c.group.Leads(leader) && c.group.Term(leader) == term {
+				sim.Fail("Service Latency", "%v took %v, though %v led throughout and no message was lost; the budget is %v.",
+					write, took.Round(time.Millisecond), leader, budget)
+			}
+		}
 	}
 	c.Finish()
 }

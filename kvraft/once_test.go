@@ -15,6 +15,7 @@ func TestExactlyOnce(t *testing.T) {
 		{Name: "LostReply", Seeds: 1, Run: lostReply},
 		{Name: "RetryAtNewLeader", Seeds: 1, Run: retryAtNewLeader},
 		{Name: "TwiceInTheLog", Seeds: 1, Run: twiceInTheLog},
+		{Name: "SlowCommit", Seeds: 1, Run: slowCommit},
 		{Name: "OldRequestReturns", Seeds: 1, Run: oldRequestReturns},
 		{Name: "LossyNetwork", Seeds: 4, Run: lossyNetwork},
 	}...)
@@ -68,6 +69,21 @@ func twiceInTheLog() {
 		op.Await()
 		client.Get("a")
 	}
+	c.Finish()
+}
+
+// A commit takes so long that handlers give up, and the clerk tries again. Then all its
+// attempts commit, with nobody waiting for most of them.
+func slowCommit() {
+	c := newCluster(3, noSnapshots)
+	client := c.NewClient()
+	client.Warm("a")
+	leader := c.group.Leader()
+	for _, follower := range c.Except(leader) {
+		c.HoldMessages(follower, leader)
+	}
+	client.Begin(c.Write(models.Append, "a"))
+	sim.Sleep(5 * time.Second)
 	c.Finish()
 }
 

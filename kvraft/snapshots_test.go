@@ -67,6 +67,7 @@ func retryAfterSnapshot() {
 func laggardTakesOver() {
 	c := newCluster(3, smallLog)
 	c.Observer().Put("c")
+	sim.Sleep(500 * time.Millisecond)
 	laggard := c.group.Rest(c.group.Leader())[0]
 	c.Isolate(laggard)
 	c.retryAround(func() {

@@ -36,6 +36,9 @@ type Model[State, In, Out any] struct {
 	Equal func(a, b State) bool
 	// Hash, if set, speeds up the search. Equal states have equal hashes.
 	Hash func(State) uint64
+	// Blur, if set, speeds up the search of one history. Its result takes the state
+	// after a call, and may return another that nothing in the history can tell from it.
+	Blur func([]Operation[In, Out]) func(State, In) State
 	// ReadOnly reports whether a call leaves every state as it is.
 	ReadOnly func(In) bool
 	// Partition, if set, splits a history into parts that cannot affect each other.
@@ -47,11 +50,18 @@ type Model[State, In, Out any] struct {
 
 // Porcupine returns the model and one part of a history as porcupine takes them.
 func (m Model[State, In, Out]) Porcupine(history []Operation[In, Out]) (porcupine.Model, []porcupine.Operation) {
+	blur := func(state State, _ In) State { return state }
+	if m.Blur != nil {
+		blur = m.Blur(history)
+	}
 	model := porcupine.Model{
 		Init: func() any { return m.Init() },
 		Step: func(state, input, output any) (bool, any) {
 			next, legal := m.Step(state.(State), input.(In), output.(*Out))
-			return legal, next
+			if !legal {
+				return false, nil
+			}
+			return true, blur(next, input.(In))
 		},
 		Equal:             func(a, b any) bool { return m.Equal(a.(State), b.(State)) },
 		DescribeOperation: func(input, output any) string { return m.DescribeOperation(input.(In), output.(*Out)) },

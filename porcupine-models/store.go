@@ -51,6 +51,7 @@ var Store = Model[StoreState, StoreInput, StoreOutput]{
 	Step:              stepStore,
 	Equal:             slices.Equal[StoreState],
 	Hash:              hashStore,
+	Blur:              blurUnseenValues,
 	ReadOnly:          func(in StoreInput) bool { return in.Call == Get || in.Call == Lookup || in.Call == GetAll },
 	Partition:         partitionByKey,
 	DescribeOperation: describeStoreOperation,
@@ -63,7 +64,7 @@ func stepStore(state StoreState, in StoreInput, out *StoreOutput) (StoreState, b
 }
 
 func (s StoreState) run(in StoreInput) (StoreState, StoreOutput) {
-	i, present := slices.BinarySearchFunc(s, in.Key, func(p pair, key string) int { return strings.Compare(p.key, key) })
+	i, present := s.find(in.Key)
 	before, after, value := s[:i], s[i:], ""
 	if present {
 		after, value = s[i+1:], s[i].value
@@ -92,6 +93,10 @@ func (s StoreState) run(in StoreInput) (StoreState, StoreOutput) {
 		return s, StoreOutput{All: s.all()}
 	}
 	panic(fmt.Sprintf("models: a store has no call %q", in.Call))
+}
+
+func (s StoreState) find(key string) (i int, present bool) {
+	return slices.BinarySearchFunc(s, key, func(p pair, key string) int { return strings.Compare(p.key, key) })
 }
 
 func (s StoreState) all() map[string]string {

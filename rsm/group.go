@@ -72,10 +72,11 @@ func NewGroup(servers []*labrpc.ClientEnd) *Group { return &Group{servers: serve
 
 // Try calls a handler whose reply is a Reply[R] on one server after another, each
 // at most once, until one says OK. It fails with ErrUnknownOutcome if some server
-// said so or may have got the call without answering,
-// and otherwise with ErrNotLeader.
+// said so, or may have got the call and did not answer. Otherwise it fails with
+// ErrNotLeader.
 //
 //raftlab:todo TestClients Begin with the server that answered last, and follow hints. Give each call a new reply.
+//raftlab:todo TestClients ClientEnd.CallContext is Call under a context.
 //raftlab:stub var none R
 //raftlab:stub return none, ErrNotLeader
 func Try[R any](ctx context.Context, g *Group, method string, args any) (R, error) {

@@ -51,7 +51,7 @@ func TestACallThatNeverReturnedMayHaveHappened(t *testing.T) {
 	}
 }
 
-// tangle adds appends that can be ordered in 12! ways, none of which is right.
+// tangle adds twelve appends, of which no choice and no order is right.
 func (s store) tangle(key string) {
 	for client := range 12 {
 		s.begin(client, models.Append, key, fmt.Sprint(client))

@@ -27,6 +27,7 @@ type Clients[In, Out any] struct {
 	prefix   string
 	connect  func(*harness.Process) Clerk[In, Out]
 	describe func(In, *Out) string
+	readOnly func(In) bool
 	check    func() history.Result
 	draw     func() []*history.View
 	recorder *history.Recorder[In, Out]
@@ -45,7 +46,7 @@ func NewClients[State, In, Out any](c *harness.Cluster, prefix string, model mod
 ) *Clients[In, Out] {
 	recorder := history.NewRecorder[In, Out](sim.Now)
 	return &Clients[In, Out]{
-		cluster: c, prefix: prefix, connect: connect, describe: model.DescribeOperation, recorder: recorder,
+		cluster: c, prefix: prefix, connect: connect, describe: model.DescribeOperation, readOnly: model.ReadOnly, recorder: recorder,
 		check: func() history.Result { return history.Check(model, recorder.Operations(), history.DefaultSteps) },
 		draw:  func() []*history.View { return history.Draw(model, recorder.Operations(), history.DefaultSteps) },
 	}
@@ -112,6 +113,9 @@ func (client *Client[In, Out]) run() {
 // cause, and seldom enough for all checks to cost a few times the last.
 func (cs *Clients[In, Out]) noteReturn(op *Operation[In, Out]) {
 	cs.cluster.Count("operations")
+	if !cs.readOnly(op.Input) {
+		sim.Count("commits", 1)
+	}
 	if cs.OnReturn != nil {
 		cs.OnReturn(op)
 	}

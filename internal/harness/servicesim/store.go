@@ -57,8 +57,7 @@ type Store struct {
 	*Clients[models.StoreInput, models.StoreOutput]
 	// Keys are those that workloads use and that Finish reads.
 	Keys []string
-	// Calls are what workloads pick from. With fewer than a third of them reads,
-	// a history can have too many possible orders to check.
+	// Calls are what workloads pick from.
 	Calls []models.StoreCall
 
 	tokens   int
@@ -149,7 +148,7 @@ func (client *StoreClient) Append(key string) { client.Do(client.store.Write(mod
 func (client *StoreClient) Warm(key string) { client.Put(key + "-warm") }
 
 // StartWork starts new clients, which each run so many random operations over a
-// span of time. Six or more on one key can make a history too hard to check.
+// span of time. Each client doubles the work of checking the history, at worst.
 func (s *Store) StartWork(clients, operations int, span time.Duration) {
 	for range sim.Size(1, clients) {
 		client := s.NewClient()
