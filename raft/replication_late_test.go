@@ -8,6 +8,7 @@ import (
 
 	"github.com/raftlab/raftlab/internal/harness"
 	"github.com/raftlab/raftlab/internal/harness/raftsim"
+	"github.com/raftlab/raftlab/labrpc/simnet"
 	"github.com/raftlab/raftlab/sim"
 )
 
@@ -110,6 +111,23 @@ func requestFromEarlierReign() {
 	c.Reach(c.Keep(old, time.Second) && c.Crown(rival, b) && c.CommitWith(rival, a) && c.Crown(a, rival))
 	c.CommitWith(a, b)
 	goOnWith(c, a, b)
+}
+
+// Entries are replaced while calls that carry them are open, so a request must not
+// share memory with the log. The race detector overlooks some cases, hence the rounds.
+func overwrittenInFlight() {
+	c := newCluster(3)
+	for random := range sim.NewSeries(sim.Faults).Take(8) {
+		old, followers := settle(c)
+		open := []*simnet.Rule{c.HoldRequests(old, followers[0]), c.HoldRequests(old, followers[1])}
+		c.SubmitMany(old, 1+random.IntN(3))
+		sim.Sleep(sim.Pick(random, 15*time.Millisecond, fewHeartbeats))
+		open[0].Stop()
+		open[1].Stop()
+		c.Reach(c.Crown(followers[0], followers[1]) && c.CommitWith(followers[0], old))
+		c.Calm()
+	}
+	c.Commit()
 }
 
 // startFigure8 gives two servers entries of different terms at one index, and

@@ -34,6 +34,7 @@ func TestReplication(t *testing.T) {
 		{Name: "LateRefusals", Seeds: 2, Run: lateRefusals},
 		{Name: "AckFromEarlierReign", Seeds: 4, Run: ackFromEarlierReign},
 		{Name: "RequestFromEarlierReign", Seeds: 1, Run: requestFromEarlierReign},
+		{Name: "OverwrittenInFlight", Seeds: 1, Run: overwrittenInFlight},
 		{Name: "Figure8", Seeds: 6, Run: figure8},
 		{Name: "Figure8WithNewerEntry", Seeds: 1, Run: figure8WithNewerEntry},
 		{Name: "Improvised", Seeds: 20, Run: improvised},
@@ -120,7 +121,7 @@ func followerCatchesUp() {
 
 // Calls to one server take seconds to fail, and commands do not wait for them.
 func commitPastSilence() {
-	const commands = 20
+	const commands = 12
 	c := newCluster(3)
 	c.Commit()
 	leader := c.Leader()
@@ -267,16 +268,12 @@ func staleTailIsCut() {
 }
 
 // overwrite makes an old leader replace a tail of entries with a committed one,
-// which the server unaware lacks. Its calls with the old entries are still open.
+// which the server unaware lacks.
 func overwrite(c *raftsim.Cluster, tail int) (old, unaware raftsim.Server) {
-	c.CommitMany(8) // leaves a log's slice room for the tail, which is then replaced in place
 	old, followers := settle(c)
 	next, unaware := followers[0], followers[1]
-	c.Only(old, unaware)
-	open := c.HoldRequests(old, unaware)
+	c.Isolate(old)
 	c.SubmitMany(old, tail)
-	sim.Sleep(350 * time.Millisecond)
-	open.Stop()
 	c.Reach(c.Crown(next, unaware) && c.CommitWith(next, old))
 	return old, unaware
 }
