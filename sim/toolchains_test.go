@@ -3,10 +3,13 @@
 package sim_test
 
 import (
+	"flag"
 	"testing"
 
 	"github.com/raftlab/raftlab/sim/runner"
 )
+
+var toolchain = flag.String("toolchain", "go1.27.0", "compare the installed Go with this release")
 
 // Each of these compiles the standard library anew.
 
@@ -19,13 +22,13 @@ func TestADebugBuildChangesNothing(t *testing.T) {
 }
 
 // The go command downloads this toolchain into the module cache, which -overlay refuses.
-func TestTheNextGoReleaseChangesNothing(t *testing.T) {
-	t.Setenv("GOTOOLCHAIN", runner.KnownGoodToolchain)
+func TestAnotherGoReleaseChangesNothing(t *testing.T) {
+	t.Setenv("GOTOOLCHAIN", *toolchain)
 	t.Setenv("GOROOT", "")
-	next, err := runner.New(t.Context(), ".")
+	other, err := runner.New(t.Context(), ".")
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer next.Close()
-	expectSameRuns(t, buildProbes(next, runner.BuildOptions{}), unchanged)
+	defer other.Close()
+	expectSameRuns(t, buildProbes(other, runner.BuildOptions{}), unchanged)
 }

@@ -18,11 +18,12 @@ import (
 var Standard = strings.Fields(`
 	bufio bytes cmp compress/flate compress/gzip compress/zlib container/heap container/list container/ring context
 	crypto/md5 crypto/rand crypto/sha1 crypto/sha256 crypto/sha512
-	encoding encoding/base32 encoding/base64 encoding/binary encoding/csv encoding/gob encoding/hex encoding/json
+	encoding encoding/base32 encoding/base64 encoding/binary encoding/csv encoding/gob encoding/hex
+	encoding/json encoding/json/jsontext encoding/json/v2
 	errors flag fmt hash hash/adler32 hash/crc32 hash/crc64 hash/fnv hash/maphash io io/fs io/ioutil iter
 	log log/slog maps math math/big math/bits math/rand math/rand/v2 os path path/filepath
 	reflect regexp runtime runtime/debug runtime/pprof slices sort strconv strings sync sync/atomic
-	text/tabwriter time unicode unicode/utf16 unicode/utf8 unique`)
+	text/tabwriter time unicode unicode/utf16 unicode/utf8 unique uuid`)
 
 // never holds the packages that not even the manifest can allow.
 var never = []string{"C", "embed", "os/exec", "plugin", "runtime/cgo", "syscall", "testing", "unsafe"}

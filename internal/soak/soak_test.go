@@ -21,9 +21,10 @@ import (
 )
 
 var (
-	runCount = flag.Int("runs", 200, "make so many runs of each lab, taking its scenarios in turn")
-	fresh    = flag.Bool("fresh", false, "draw the first seed at random")
-	only     = flag.String("scenarios", "", "use only those whose PART/SCENARIO matches this `RE`")
+	runCount  = flag.Int("runs", 200, "make so many runs of each lab, taking its scenarios in turn")
+	fresh     = flag.Bool("fresh", false, "draw the first seed at random")
+	toolchain = flag.String("toolchain", "go1.27.0", "compare the installed Go with this release")
+	only      = flag.String("scenarios", "", "use only those whose PART/SCENARIO matches this `RE`")
 )
 
 func TestFreshSeeds(t *testing.T) {
@@ -66,8 +67,8 @@ func TestFingerprints(t *testing.T) {
 		}
 		expectSame(t, pkg, func(*runner.Spec) {})
 	})
-	t.Run(runner.KnownGoodToolchain, func(t *testing.T) {
-		t.Setenv("GOTOOLCHAIN", runner.KnownGoodToolchain)
+	t.Run(*toolchain, func(t *testing.T) {
+		t.Setenv("GOTOOLCHAIN", *toolchain)
 		t.Setenv("GOROOT", "")
 		expectSame(t, build(t, lab), func(*runner.Spec) {})
 	})

@@ -5,9 +5,9 @@ import "slices"
 // A hook is one edit of a standard-library file. No hook adds a line, so stack
 // traces and debuggers still agree with the installed source.
 type hook struct {
-	files []string // under GOROOT/src; the last that exists is edited
-	old   string   // must occur exactly once
-	new   string
+	file string // under GOROOT/src
+	old  string // must occur exactly once
+	new  string
 }
 
 // hooks is everything that the simulator changes in Go. The functions that it
@@ -93,11 +93,8 @@ var randomness = []hook{
 	replace("runtime/select.go", "return uintptr(unsafe.Pointer(c))", "return c.serial"),
 
 	// The portable hash with fixed keys lays a map out alike on every processor.
-	{
-		files: []string{"runtime/alg.go", "internal/runtime/maps/runtime_alg.go"},
-		old:   "nit() {\n\t// ",
-		new:   "nit() { for i := range hashkey { hashkey[i] = uintptr(0x2545f491 * (2*i + 1)) }; if true { return }\n\t// ",
-	},
+	after("internal/runtime/maps/runtime_alg.go", "func AlgInit() {",
+		"for i := range hashkey { hashkey[i] = uintptr(0x2545f491 * (2*i + 1)) }; if true { return }"),
 	after("runtime/map.go", "func mapIterStart(t *abi.MapType, m *maps.Map, it *maps.Iter) {", "simRangeOverMap()"),
 	replace("internal/runtime/maps/table.go", "it.entryOffset = rand()", "it.entryOffset = simMapOffset()"),
 	replace("internal/runtime/maps/table.go", "it.dirOffset = rand()", "it.dirOffset = simMapOffset() >> 32"),
@@ -150,7 +147,7 @@ var memory = []hook{
 	after("runtime/mem.go", "\tsysMapOS(v, n, vmaName)", "; if n >= pallocChunkBytes { sysHugePage(v, n) }"),
 }
 
-func replace(file, old, new string) hook { return hook{[]string{file}, old, new} }
+func replace(file, old, new string) hook { return hook{file, old, new} }
 
 func after(file, anchor, code string) hook { return replace(file, anchor, anchor+code) }
 

@@ -69,12 +69,7 @@ func Write(goroot, dir string) (overlay string, err error) {
 func apply(src fs.FS) (map[string]string, error) {
 	files := map[string]string{}
 	for _, h := range hooks {
-		name := h.files[0]
-		for _, newer := range h.files[1:] {
-			if _, err := fs.Stat(src, newer); err == nil {
-				name = newer
-			}
-		}
+		name := h.file
 		if _, loaded := files[name]; !loaded {
 			text, _ := fs.ReadFile(src, name) // a missing file has no matches
 			files[name] = string(text)

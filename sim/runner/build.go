@@ -139,7 +139,7 @@ func (p *Package) build(ctx context.Context, race bool) (binary string, err erro
 	var broken *BuildError
 	if errors.As(err, &broken) && strings.HasPrefix(broken.Output, "# runtime\n") {
 		return "", fmt.Errorf("the simulator does not support %s. %s, or set GOTOOLCHAIN=%s\n%.1000s",
-			p.runner.tools.GOVERSION, installAdvice, KnownGoodToolchain, broken.Output)
+			p.runner.tools.GOVERSION, installAdvice, knownGoodToolchain, broken.Output)
 	}
 	return binary, err
 }

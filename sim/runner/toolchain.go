@@ -14,10 +14,10 @@ import (
 	"github.com/raftlab/raftlab/sim/patch"
 )
 
-// KnownGoodToolchain builds the runs when the patch does not fit the installed Go.
-const KnownGoodToolchain = "go1.27.3"
+// knownGoodToolchain builds the runs when the patch does not fit the installed Go.
+const knownGoodToolchain = "go1.27.5"
 
-const installAdvice = "Install Go 1.26 or 1.27 from https://go.dev/dl/ and put it first on PATH"
+const installAdvice = "Install Go 1.27 from https://go.dev/dl/ and put it first on PATH"
 
 // A toolchain is a Go installation together with the patch for it.
 type toolchain struct {
@@ -43,13 +43,13 @@ func findToolchain(ctx context.Context, dir string) (*toolchain, error) {
 	if !errors.As(err, &mismatch) {
 		return tools, err
 	}
-	knownGood, err := readGoEnv(ctx, dir, "GOROOT=", "GOTOOLCHAIN="+KnownGoodToolchain)
+	knownGood, err := readGoEnv(ctx, dir, "GOROOT=", "GOTOOLCHAIN="+knownGoodToolchain)
 	if err == nil {
 		tools, err = patched(knownGood)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("the simulator does not support %s (%w), and could not use %s in its place: %w\n%s",
-			installed.GOVERSION, mismatch, KnownGoodToolchain, err, installAdvice)
+			installed.GOVERSION, mismatch, knownGoodToolchain, err, installAdvice)
 	}
 	return tools, nil
 }

@@ -26,7 +26,7 @@ func fakeGo(t *testing.T, installed goEnv, knownGood *goEnv) {
 		download = answer(*knownGood)
 	}
 	dir := t.TempDir()
-	script := fmt.Sprintf("#!/bin/sh\nif [ \"$GOTOOLCHAIN\" = %s ]; then %s; else %s; fi\n", KnownGoodToolchain, download, answer(installed))
+	script := fmt.Sprintf("#!/bin/sh\nif [ \"$GOTOOLCHAIN\" = %s ]; then %s; else %s; fi\n", knownGoodToolchain, download, answer(installed))
 	if err := os.WriteFile(filepath.Join(dir, "go"), []byte(script), 0o755); err != nil {
 		t.Fatal(err)
 	}
@@ -58,7 +58,7 @@ func TestAnUnsupportedGoSaysWhatToInstall(t *testing.T) {
 	_, future := realAndFutureGo(t)
 	fakeGo(t, future, nil)
 	_, err := findToolchain(t.Context(), ".")
-	for _, want := range []string{"does not support go1.99.0", "no network", "Install Go 1.26"} {
+	for _, want := range []string{"does not support go1.99.0", "no network", "Install Go 1.27"} {
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got error %v, want it to say %q", err, want)
 		}
