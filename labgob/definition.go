@@ -108,7 +108,7 @@ func definitionOf(data []byte) *definition {
 	if len(data) > maxDefinitionSize {
 		return nil
 	}
-	parser := typeParser{cursor: cursor{data: data}}
+	parser := typeParser{data: data}
 	def := &definition{name: string(parser.bytes()), typ: parser.parse()}
 	if parser.err != nil || !parser.done() {
 		return nil

@@ -36,7 +36,7 @@ func buildProbes(r *runner.Runner, options runner.BuildOptions) *runner.Package 
 
 // probe names a run under seed 1, without the race detector.
 func probe(part, scenario string) runner.Spec {
-	return runner.Spec{Job: sim.Job{Part: part, Scenario: scenario, Seed: 1}}
+	return runner.Spec{Part: part, Scenario: scenario, Seed: 1}
 }
 
 func withRace(spec runner.Spec) runner.Spec {

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/raftlab/raftlab/internal/demo/scene"
-	"github.com/raftlab/raftlab/sim"
 	"github.com/raftlab/raftlab/sim/runner"
 )
 
@@ -35,7 +34,7 @@ func (c *Course) start(ctx context.Context, setup scene.Setup) (*run, error) {
 		return nil, err
 	}
 	process, err := pkg.StartStepped(ctx, runner.Spec{
-		Job: sim.Job{Part: "TestDemo", Scenario: "Demo", Seed: uint64(setup.Seed)},
+		Part: "TestDemo", Scenario: "Demo", Seed: uint64(setup.Seed),
 		Env: []string{"GOGC=100"}, // a dozen of them may be waiting
 	})
 	if err != nil {

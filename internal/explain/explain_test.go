@@ -39,7 +39,7 @@ func check(t testing.TB, err error) {
 
 func runProbe(t *testing.T, scenario, keep string) *runner.Run {
 	t.Helper()
-	run, err := probes.Run(t.Context(), runner.Spec{Job: sim.Job{Part: "TestOthers", Scenario: scenario, Seed: 1, Keep: keep}})
+	run, err := probes.Run(t.Context(), runner.Spec{Part: "TestOthers", Scenario: scenario, Seed: 1, Keep: keep})
 	check(t, err)
 	return run
 }
@@ -99,7 +99,7 @@ func TestARunThatDoesNotRepeatGetsNoTimelineOfAnother(t *testing.T) {
 
 func TestFailuresGroupByPropertyAndLine(t *testing.T) {
 	failure := func(property, message string) *runner.Run {
-		return &runner.Run{Result: sim.Result{Property: property, Message: message}}
+		return &runner.Run{Property: property, Message: message}
 	}
 	var sizes []int
 	for _, cause := range explain.Group([]*runner.Run{
@@ -120,7 +120,7 @@ func TestAReportIsBoundedWhateverTheRunSays(t *testing.T) {
 	long := strings.Repeat("\x1b[2J"+strings.Repeat("x", 5000)+"\n", 100)
 	var cause explain.Cause
 	for seed := range uint64(100) {
-		run := &runner.Run{Output: long, Result: sim.Result{Verdict: sim.NeedsReview, Property: "Progress", Message: long, Notes: []string{long, long, long}}}
+		run := &runner.Run{Output: long, Verdict: sim.NeedsReview, Property: "Progress", Message: long, Notes: []string{long, long, long}}
 		for i := range 50 {
 			run.Story = append(run.Story, sim.Event{Text: fmt.Sprint("event ", i, long), Weight: 1 + 1/(i+1)})
 		}

@@ -34,7 +34,7 @@ func TestHunt(t *testing.T) {
 
 	var behaviours [3]uint64
 	for seed := range behaviours {
-		run, err := pkg.Run(t.Context(), runner.Spec{Job: sim.Job{Part: "TestPrey", Scenario: "Branches", Seed: uint64(seed)}})
+		run, err := pkg.Run(t.Context(), runner.Spec{Part: "TestPrey", Scenario: "Branches", Seed: uint64(seed)})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -50,7 +50,7 @@ func TestTimeGoesWhereRunsAreNew(t *testing.T) {
 	spent := map[string]time.Duration{}
 	for i := range uint64(10_000) {
 		trail := s.pick()
-		run := &runner.Run{Result: sim.Result{Verdict: sim.Passed, Behaviour: i}, CPU: 5 * time.Millisecond}
+		run := &runner.Run{Verdict: sim.Passed, Behaviour: i, CPU: 5 * time.Millisecond}
 		switch trail.Scenario {
 		case "same":
 			run.Behaviour = 0

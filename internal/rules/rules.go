@@ -88,7 +88,7 @@ func ReadWork(tree fs.FS, course *manifest.Manifest) (classwork.Files, error) {
 
 // Inspect picks the solution to lab from a student's work, and holds it to the rules.
 func Inspect(course *manifest.Manifest, lab manifest.Lab, work classwork.Files) *Solution {
-	in := &inspection{Solution: Solution{Files: classwork.Files{}}, course: course, work: work, positions: token.NewFileSet()}
+	in := &inspection{Files: classwork.Files{}, course: course, work: work, positions: token.NewFileSet()}
 	for _, needed := range course.WithNeeds([]manifest.Lab{lab}) {
 		in.packages = append(in.packages, needed.Dir)
 	}

@@ -115,7 +115,7 @@ func plan(t *testing.T, pkg *runner.Package, lab manifest.Lab) (specs []runner.S
 	for i := range *runCount {
 		scenario := scenarios[i%len(scenarios)]
 		seed := first + uint64(i/len(scenarios))
-		specs = append(specs, runner.Spec{Job: sim.Job{Part: scenario.Part, Scenario: scenario.Scenario, Seed: seed}})
+		specs = append(specs, runner.Spec{Part: scenario.Part, Scenario: scenario.Scenario, Seed: seed})
 	}
 	return specs
 }

@@ -84,7 +84,7 @@ func failure(t testing.TB, history []trace.Operation, events ...trace.Event) *ti
 
 // change sets a server's field x, and replaces its log from an index on.
 func change(node, x string, from int, terms ...int) trace.Event {
-	log := &inspect.LogChange{Log: inspect.Log{First: 1, Commit: 1}, From: from}
+	log := &inspect.LogChange{First: 1, Commit: 1, From: from}
 	for _, term := range terms {
 		log.Entries = append(log.Entries, inspect.Entry{Term: term, Command: markup})
 	}
@@ -175,7 +175,7 @@ func realRun(t testing.TB, lab, part, scenario string) *explain.Explanation {
 	check(t, err)
 	t.Cleanup(r.Close)
 	pkg := r.Package(t.Context(), filepath.Join(r.Root(), lab), runner.BuildOptions{})
-	run, err := pkg.Run(t.Context(), runner.Spec{Job: sim.Job{Part: part, Scenario: scenario, Seed: 1}})
+	run, err := pkg.Run(t.Context(), runner.Spec{Part: part, Scenario: scenario, Seed: 1})
 	check(t, err)
 	e, err := explain.Explain(t.Context(), pkg, explain.Cause{run}, explain.Options{})
 	check(t, err)

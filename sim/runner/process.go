@@ -66,7 +66,7 @@ func (p *Package) Run(ctx context.Context, spec Spec) (*Run, error) {
 // List returns the scenarios of the given parts. If the package dies before it
 // can say, the error is a *BuildError.
 func (p *Package) List(ctx context.Context, parts []string) (scenarios []sim.Listing, err error) {
-	process, err := p.start(ctx, Spec{Job: sim.Job{Part: "(" + strings.Join(parts, "|") + ")"}})
+	process, err := p.start(ctx, Spec{Part: "(" + strings.Join(parts, "|") + ")"})
 	if err != nil {
 		return nil, err
 	}

@@ -88,7 +88,7 @@ func (p *Package) RunScenario(ctx context.Context, scenario sim.Listing, plan Pl
 
 func (p *Package) spec(scenario sim.Listing, plan Plan, i int) Spec {
 	return Spec{
-		Job:        sim.Job{Part: scenario.Part, Scenario: scenario.Scenario, Seed: plan.FirstSeed + uint64(i), Keep: plan.Keep},
+		Part: scenario.Part, Scenario: scenario.Scenario, Seed: plan.FirstSeed + uint64(i), Keep: plan.Keep,
 		Race:       p.options.Race && !plan.Plain && (i == 0 || plan.Seeds != 0),
 		OutputKept: plan.OutputKept,
 	}

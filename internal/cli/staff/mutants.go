@@ -24,7 +24,7 @@ type mutantsCommand struct {
 }
 
 func newMutantsCommand() *cobra.Command {
-	m := &mutantsCommand{Options: mutants.Options{Plan: runner.DefaultPlan}}
+	m := &mutantsCommand{Plan: runner.DefaultPlan}
 	cmd := &cobra.Command{
 		Use:   "mutants [LAB...]",
 		Short: "Plant known bugs in the solutions and print which test catches each",

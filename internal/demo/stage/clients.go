@@ -47,7 +47,7 @@ func (st *stage) request(l *life, a scene.Action) error {
 	if len(st.waiting) == maxClients {
 		return fmt.Errorf("all %d clients are waiting for an answer", maxClients)
 	}
-	op := &operation{life: l, command: command{ID: len(st.operations) + 1, Call: models.Get, Key: a.Key}}
+	op := &operation{life: l, ID: len(st.operations) + 1, Call: models.Get, Key: a.Key}
 	op.Operation = scene.Operation{Client: 1, Server: a.Server, Outcome: scene.Waiting}
 	for slices.ContainsFunc(st.waiting, func(other *operation) bool { return other.Client == op.Client }) {
 		op.Client++

@@ -23,7 +23,7 @@ func sample(t *testing.T, name string) string {
 }
 
 func gradeOf(platform submission.Platform, name, id string, score float64) gradebook.Grade {
-	return gradebook.Grade{Student: submission.Student{Name: name, ID: id, Platform: platform}, Score: score, OutOf: 100}
+	return gradebook.Grade{Name: name, ID: id, Platform: platform, Score: score, OutOf: 100}
 }
 
 func fill(t *testing.T, export, column string, grades ...gradebook.Grade) (*gradebook.Book, gradebook.Tally, string) {

@@ -12,7 +12,7 @@ import (
 )
 
 func resultWith(hidden grade.Trial, score float64) *grade.Result {
-	scenario := &grade.Scenario{Listing: sim.Listing{Part: "TestA"}, Public: grade.Trial{Verdict: sim.Passed}, Hidden: hidden}
+	scenario := &grade.Scenario{Part: "TestA", Public: grade.Trial{Verdict: sim.Passed}, Hidden: hidden}
 	return &grade.Result{Score: &score, OutOf: 20, Labs: []*grade.LabResult{{
 		Outcome: &grade.Outcome{Scenarios: []*grade.Scenario{scenario}}, Parts: []*grade.PartResult{{Test: "TestA", Points: 20, Score: score}},
 	}}}

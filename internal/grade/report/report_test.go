@@ -32,8 +32,8 @@ func writeClass(t *testing.T, folder report.Folder, results ...*grade.Result) cl
 func TestReports(t *testing.T) {
 	folder, err := report.Open(t.TempDir())
 	outcome := &grade.Outcome{Dir: t.TempDir(), Scenarios: []*grade.Scenario{
-		{Listing: sim.Listing{Part: "TestA", Scenario: "Open"}, Public: grade.Trial{Verdict: sim.Failed, Report: hostile, Timeline: "open.html"}},
-		{Listing: sim.Listing{Part: "TestA", Scenario: "Rare"}, Public: grade.Trial{Verdict: sim.Passed},
+		{Part: "TestA", Scenario: "Open", Public: grade.Trial{Verdict: sim.Failed, Report: hostile, Timeline: "open.html"}},
+		{Part: "TestA", Scenario: "Rare", Public: grade.Trial{Verdict: sim.Passed},
 			Hidden: grade.Trial{Verdict: sim.Failed, Property: "SEED", Report: "SEED", Timeline: "SEED.html"}},
 	}}
 	if err := errors.Join(err, os.WriteFile(outcome.Dir+"/open.html", nil, 0o666), os.WriteFile(outcome.Dir+"/SEED.html", nil, 0o666)); err != nil {

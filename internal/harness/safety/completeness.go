@@ -1,5 +1,7 @@
 package safety
 
+import "slices"
+
 import "time"
 
 // LeaderCompleteness checks that a leader's log holds all that was committed in
@@ -19,8 +21,8 @@ type witness struct {
 // Witnessed records that server had applied index before a GetState that has
 // just, at time now, returned term.
 func (l *LeaderCompleteness) Witnessed(server string, index, term int, now time.Duration) {
-	for i := len(l.witnesses) - 1; i >= 0; i-- {
-		if known := l.witnesses[i]; known.term <= term && known.index >= index {
+	for _, known := range slices.Backward(l.witnesses) {
+		if known.term <= term && known.index >= index {
 			return
 		}
 	}

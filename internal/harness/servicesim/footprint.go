@@ -44,8 +44,8 @@ func (seen footprint) beyond(v reflect.Value) (size int) {
 			size += seen.whole(key) + seen.whole(value)
 		}
 	case reflect.Struct:
-		for i := range v.NumField() {
-			size += seen.beyond(v.Field(i))
+		for _, field := range v.Fields() {
+			size += seen.beyond(field)
 		}
 	default:
 	}
