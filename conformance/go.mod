@@ -9,7 +9,7 @@ require (
 	github.com/raftlab/raftlab v0.0.0
 	go.etcd.io/etcd/client/v3 v3.7.5
 	go.etcd.io/raft/v3 v3.7.0
-	go.uber.org/zap v1.27.1
+	go.uber.org/zap v1.28.0
 	golang.org/x/sync v0.25.0
 	google.golang.org/protobuf v1.36.12
 )
