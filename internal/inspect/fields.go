@@ -69,7 +69,9 @@ func (w *walker) walkRoots(roots ...reflect.Value) {
 	}
 	for _, root := range roots {
 		root, w.path, w.room = reflect.Indirect(root), w.path[:0], maxFields
-		if len(roots) > 1 && root.IsValid() {
+		if root.Kind() != reflect.Struct {
+			w.path = append(w.path, "value"...)
+		} else if len(roots) > 1 {
 			name, _, _ := strings.Cut(root.Type().Name(), "[")
 			w.path = append(w.path, name...)
 		}

@@ -79,10 +79,21 @@ func TestFieldsAreBounded(t *testing.T) {
 	}
 }
 
-func TestFindLogKnowsTheCommonDesigns(t *testing.T) {
+func findLog(server any) (log Log, found bool) {
+	var w Watcher
+	w.Attach(server)
+	w.Look()
+	return w.log, w.layout != nil
+}
+
+func TestTheLogIsFoundInCommonDesigns(t *testing.T) {
 	type indexed struct {
 		Index, Term int
 		Cmd         any
+	}
+	type named struct {
+		Epoch int
+		Op    any
 	}
 	type store struct {
 		entries       []entry
@@ -96,15 +107,31 @@ func TestFindLogKnowsTheCommonDesigns(t *testing.T) {
 		"none":        {&server{log: []entry{{3, 7}}}, 1},
 		"compacted":   {&server{log: []entry{{}, {3, 7}}, lastIncludedIndex: 10}, 11},
 		"nested":      {&struct{ log *store }{&store{[]entry{{3, 7}}, 10}}, 11},
+		"other names": {&struct{ history []named }{[]named{{3, 7}}}, 1},
+		"first index": {&struct {
+			log        []entry
+			firstIndex int
+		}{[]entry{{3, 7}}, 5}, 5},
 		"own indexes": {&struct{ logs []*indexed }{[]*indexed{{21, 3, 7}}}, 21},
 	} {
-		log, found := FindLog(test.server)
+		log, found := findLog(test.server)
 		if !found || log.First != test.first || !slices.Equal(log.Entries, []Entry{{3, "7"}}) {
 			t.Errorf("%s: got %+v, want one entry at index %d", name, log, test.first)
 		}
 	}
-	if _, found := FindLog(&struct{ data map[string]string }{}); found {
+	if _, found := findLog(&struct{ data map[string]string }{}); found {
 		t.Error("found a log in a key/value server")
+	}
+}
+
+func TestAWatcherRemembersAPlaceholder(t *testing.T) {
+	var w Watcher
+	s := &server{log: []entry{{Term: 1}}}
+	w.Attach(s)
+	w.Look()
+	s.log, s.lastIncludedIndex = []entry{{2, "in the snapshot"}, {3, 7}}, 10
+	if log := w.Look().Log; log.First != 11 || !slices.Equal(log.Entries, []Entry{{3, "7"}}) {
+		t.Errorf("got %+v, want one entry at index 11", log)
 	}
 }
 
@@ -148,7 +175,7 @@ func TestChangesAddUpToTheServer(t *testing.T) {
 					log = c.Log
 					log.Entries = append(append([]Entry{}, kept...), c.Entries...)
 				}
-				if want, _ := FindLog(s); !cmp.Equal(log, want) {
+				if want, _ := findLog(s); !cmp.Equal(log, want) {
 					t.Fatalf("got %+v, want %+v", log, want)
 				}
 				for _, k := range []string{"a", "b", "c"} {

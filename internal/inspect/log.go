@@ -24,22 +24,6 @@ type Entry struct {
 	Command string `json:"command"`
 }
 
-// FindLog looks among v's fields for a slice of structs with a term and a command.
-func FindLog(v any) (log Log, found bool) {
-	var w Watcher
-	w.Attach(v)
-	w.lookAtLog()
-	return w.log, w.layout != nil
-}
-
-// Int returns the integer field of v, or of a struct within it, that has one of
-// the names. Case does not matter.
-func Int(v any, names ...string) (n int, found bool) {
-	root := reflect.ValueOf(v)
-	field := fieldAt(root, findInteger(root.Type(), strings.Join(names, "|")))
-	return integer(field), field.IsValid()
-}
-
 // An entryLayout holds the paths of an entry's fields. index may be nil.
 type entryLayout struct{ term, command, index []int }
 
@@ -50,10 +34,10 @@ func entryLayoutOf(t reflect.Type) *entryLayout {
 	var layout entryLayout
 	for field := range t.Fields() {
 		switch name := strings.ToLower(field.Name); {
-		case isInteger(field.Type) && strings.Contains(name, "term"):
-			layout.term = field.Index
 		case isInteger(field.Type) && (strings.HasSuffix(name, "index") || name == "idx"):
 			layout.index = field.Index
+		case isInteger(field.Type) && (strings.Contains(name, "term") || t.NumField() == 2):
+			layout.term = field.Index
 		case layout.command == nil && (field.Type.Kind() == reflect.Interface || name == "command" || name == "cmd"):
 			layout.command = field.Index
 		}
@@ -65,10 +49,12 @@ func entryLayoutOf(t reflect.Type) *entryLayout {
 	return &layout
 }
 
-// A logLayout holds the paths from a server to its log. All but entries may be nil.
+// A logLayout holds the paths from a server to its log: a slice of structs with a term
+// and a command. All but entries may be nil. base leads to the snapshot's last index,
+// and first to the index of the slice's first element.
 type logLayout struct {
-	entry                                *entryLayout
-	entries, base, commit, applied, term []int
+	entry                                       *entryLayout
+	entries, base, first, commit, applied, term []int
 }
 
 func logLayoutOf(server reflect.Type) *logLayout {
@@ -84,6 +70,7 @@ func logLayoutOf(server reflect.Type) *logLayout {
 	}
 	layout.base = findInteger(server,
 		`.*(includ|snap).*(index|idx)|(log)?(offset|base|baseindex|index0)`)
+	layout.first = findInteger(server, `.*first.*(index|idx)`)
 	layout.commit = findInteger(server, `.*commit(ted)?(index|idx)?`)
 	layout.applied = findInteger(server, `.*applied(index|idx)?`)
 	layout.term = findInteger(server, `(cur|curr|current)?term`)

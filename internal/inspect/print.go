@@ -126,7 +126,22 @@ func (p *printer) integer(t reflect.Type, n int64) {
 			return
 		}
 	}
+	if isTimestamp(n) {
+		p.text("@")
+	}
 	p.int(n)
+}
+
+// isTimestamp reports whether n is within hours of now in Unix milli-, micro- or nanoseconds.
+func isTimestamp(n int64) bool {
+	now := started.UnixMilli()
+	for range 3 {
+		if now-now/100_000 < n && n < now+now/100_000 {
+			return true
+		}
+		now *= 1000
+	}
+	return false
 }
 
 // time shows an instant on its owner's clock, as "@1.250s".

@@ -164,18 +164,28 @@ func (w *Watcher) lookAtLog() *LogChange {
 
 // findEntries returns the real entries, without a placeholder, and the first one's index.
 func (w *Watcher) findEntries() (entries reflect.Value, first int) {
-	entries, first = fieldAt(w.logOwner, w.layout.entries), max(integer(fieldAt(w.logOwner, w.layout.base)), 0)+1
-	if !entries.IsValid() || entries.Len() == 0 {
+	entries, base := fieldAt(w.logOwner, w.layout.entries), integer(fieldAt(w.logOwner, w.layout.base))
+	if first = max(base, 0) + 1; !entries.IsValid() || entries.Len() == 0 {
 		return entries, first
 	}
-	head := entries.Index(0)
-	w.sentinel = w.sentinel || integer(fieldAt(head, w.layout.entry.term)) <= 0
-	if index := integer(fieldAt(head, w.layout.entry.index)); index > 0 {
-		if first = index; w.sentinel {
+	head, layout := entries.Index(0), w.layout.entry
+	term, command := integer(fieldAt(head, layout.term)), fieldAt(head, layout.command)
+	bornWithIt := w.log.First == 0 && entries.Len() == 1 && base <= 0 && command.IsValid() && command.IsZero()
+	w.sentinel = w.sentinel || term <= 0 || bornWithIt
+
+	placeholder := w.sentinel
+	index, last := integer(fieldAt(head, layout.index)), integer(fieldAt(entries.Index(entries.Len()-1), layout.index))
+	if term <= 0 || last != index+entries.Len()-1 || index == Unknown { // the entries do not know their indexes
+		index = integer(fieldAt(w.logOwner, w.layout.first))
+	} else {
+		placeholder = placeholder && (base == Unknown || index == base)
+	}
+	if index >= 0 {
+		if first = index; placeholder {
 			first++
 		}
 	}
-	if w.sentinel {
+	if placeholder {
 		entries = entries.Slice(1, entries.Len())
 	}
 	return entries, first
