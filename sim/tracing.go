@@ -35,7 +35,7 @@ var tracer *tracing
 type tracing struct {
 	TraceOptions
 	recorder trace.Recorder
-	history  []trace.Operation
+	history  [][]trace.Operation
 	watched  []*watched
 	handling map[unsafe.Pointer]handling // by goroutine
 	sites    sites
@@ -75,10 +75,10 @@ func Trace(event trace.Event) {
 	tracer.add(event)
 }
 
-// TraceHistory gives the timeline the clients' operations.
-func TraceHistory(operations []trace.Operation) {
-	if tracer != nil {
-		tracer.history = append(tracer.history, operations...)
+// TraceHistory gives the timeline one part of a history, such as one key's operations.
+func TraceHistory(part []trace.Operation) {
+	if tracer != nil && len(part) > 0 {
+		tracer.history = append(tracer.history, part)
 	}
 }
 

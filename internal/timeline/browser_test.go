@@ -72,7 +72,7 @@ func (p page) activate(selector string) {
 	viewtest.Eval[bool](p.Browser, fmt.Sprintf(`document.querySelector(%q).dispatchEvent(new MouseEvent("click", {bubbles: true}))`, selector))
 }
 
-func failure(t testing.TB, history []trace.Operation, events ...trace.Event) *timeline.Timeline {
+func failure(t testing.TB, history [][]trace.Operation, events ...trace.Event) *timeline.Timeline {
 	for i := range events {
 		events[i].Number, events[i].At = i+1, time.Duration(i)*time.Millisecond
 	}
@@ -91,7 +91,7 @@ func change(node, x string, from int, terms ...int) trace.Event {
 	return trace.Event{Kind: trace.State, Node: node, Text: "x = " + x, Fields: []inspect.Field{{Path: "x", Value: x}}, Log: log}
 }
 
-func smallFailure(t testing.TB, history ...trace.Operation) *timeline.Timeline {
+func smallFailure(t testing.TB, history ...[]trace.Operation) *timeline.Timeline {
 	overwrite := change("S1", markup, 2, 3)
 	overwrite.Message, overwrite.Where = 1, "raft.go:9 in AppendEntries"
 	return failure(t, history,
@@ -154,9 +154,11 @@ func TestThePageOpensAtTheFailureAndAnswersEachControl(t *testing.T) {
 
 func TestAHistoryThatIsNotLinearizableComesFirst(t *testing.T) {
 	p := open(t, smallFailure(t,
-		trace.Operation{Part: 0, Client: "C0", Text: "another key", Call: 1, Return: 2, Returned: true, Place: 1},
-		trace.Operation{Part: 1, Client: "C0", Text: markup, Call: 3, Return: 4, Returned: true, Place: 1, State: markup},
-		trace.Operation{Part: 1, Client: "C1", Text: "Get", Call: 5, Return: 6, Returned: true, Conflicts: true},
+		[]trace.Operation{{Client: "C0", Text: "another key", Call: 1, Return: 2, Returned: true, Place: 1}},
+		[]trace.Operation{
+			{Client: "C0", Text: markup, Call: 3, Return: 4, Returned: true, Place: 1, State: markup},
+			{Client: "C1", Text: "Get", Call: 5, Return: 6, Returned: true, Conflicts: true},
+		},
 	).Write)
 	p.expect(`#chart [aria-selected="true"]`, "^History$")
 	p.expect(".operation text", "^"+markup+"|× Get$")

@@ -45,7 +45,7 @@ func (c *clues) valueIn(text string) bool {
 // conflict, of which the evidence knows only the client. It returns that answer, or nil.
 func (c *clues) suspectAnswerer(t *Trace, sends map[int]*Event) (answer *Event) {
 	var last Operation
-	for _, operation := range t.History {
+	for _, operation := range slices.Concat(t.History...) {
 		if operation.Conflicts && operation.Returned && (operation.Place == 0 || last.Place > 0 || !last.Returned) {
 			last = operation
 		}

@@ -19,8 +19,8 @@ type Trace struct {
 	// DetailFrom, and its print-outs only from PrintsFrom.
 	DetailFrom time.Duration `json:"detailFrom"`
 	PrintsFrom time.Duration `json:"printsFrom"`
-	// History is the clients' operations, as the lab's checker of linearizability saw them.
-	History []Operation `json:"history"`
+	// History is the clients' operations in parts, as the lab's checker of linearizability saw them.
+	History [][]Operation `json:"history"`
 }
 
 // A Kind says which fields of an Event are in use, beside Text.
@@ -83,7 +83,6 @@ type Event struct {
 
 // An Operation is one call of a client's.
 type Operation struct {
-	Part   int    `json:"part"` // of the history, such as one key's operations
 	Client string `json:"client"`
 	Text   string `json:"text"`
 	// Call and Return order all calls and returns; CalledAt and ReturnedAt may tie.

@@ -60,7 +60,7 @@ func TestAConflictLeadsToTheServerThatAnswered(t *testing.T) {
 		Event{Kind: Send, Node: "S2", Peer: "C0", Message: 2, Request: 1, Text: "KV.Get", Fields: []inspect.Field{{Path: "Value", Value: `"xx"`}}},
 		Event{Kind: Deliver, Node: "C0", Peer: "S2", Message: 2},
 		Event{Kind: End})
-	trace.History = []Operation{{Client: "C0", Returned: true, Conflicts: true}, {Client: "C1", Returned: true, Conflicts: true, Place: 1}}
+	trace.History = [][]Operation{{{Client: "C0", Returned: true, Conflicts: true}, {Client: "C1", Returned: true, Conflicts: true, Place: 1}}}
 	story := trace.Story("No order explains\n    C0 Get(\"a.b\") -> \"xx\"", false)
 	expectLine(t, story, `S2: store.data[a.b] "x"→"xx"`)
 	expectLine(t, story, `S2 answers C0's Get with {Value:"xx"}`)

@@ -8,11 +8,11 @@ import (
 
 // Timeline returns the view as one part of a run's timeline. A client's name is its
 // number after prefix.
-func (v *View) Timeline(part int, prefix string) []trace.Operation {
+func (v *View) Timeline(prefix string) []trace.Operation {
 	operations := make([]trace.Operation, len(v.Bars))
 	for i, bar := range v.Bars {
 		operations[i] = trace.Operation{
-			Part: part, Client: fmt.Sprint(prefix, bar.Client), Text: bar.Text, Conflicts: bar.Conflicts,
+			Client: fmt.Sprint(prefix, bar.Client), Text: bar.Text, Conflicts: bar.Conflicts,
 			Call: bar.Call, Return: bar.Return, CalledAt: bar.CalledAt, ReturnedAt: bar.ReturnedAt, Returned: bar.Returned,
 		}
 	}

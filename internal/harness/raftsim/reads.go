@@ -113,7 +113,7 @@ func (c *Cluster) ReadAtRandom(n int, span time.Duration, methods ...ReadMethod)
 func (c *Cluster) CheckReads() {
 	violation, view := c.reads.Check()
 	if view != nil && sim.Tracing() {
-		sim.TraceHistory(view.Timeline(0, "C"))
+		sim.TraceHistory(view.Timeline("C"))
 	}
 	c.check(violation)
 }

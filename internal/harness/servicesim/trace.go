@@ -13,7 +13,7 @@ func (cs *Clients[In, Out]) show(views ...*history.View) {
 		return
 	}
 	cs.shown = true
-	for part, view := range views {
-		sim.TraceHistory(view.Timeline(part, cs.prefix))
+	for _, view := range views {
+		sim.TraceHistory(view.Timeline(cs.prefix))
 	}
 }

@@ -17,10 +17,9 @@ const maxLetters = 48;
 
 /**
  * @param {Viewer} viewer
- * @param {Operation[]} history
+ * @param {Operation[][]} parts
  */
-export function historyView(viewer, history) {
-  const parts = [...new Set(history.map(({ part }) => part))].map((part) => history.filter((operation) => operation.part === part));
+export function historyView(viewer, parts) {
   const conflicted = parts.findIndex((part) => part.some(({ conflicts }) => conflicts));
   const chooser = h("select", { "aria-label": "Part of the history", onchange: draw }, parts.map((part, i) =>
     h("option", { selected: i === conflicted }, `${part.length} operations, from ${label({ ...part[0], conflicts: false })}`)));

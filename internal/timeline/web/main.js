@@ -48,7 +48,7 @@ function show(timeline, run) {
   const lanes = new Lanes(viewer);
   const history = run.trace.history ?? [];
   const chart = tabs("chart", { Lanes: lanes.element, ...(history.length > 0 && { History: historyView(viewer, history) }) },
-    history.some(({ conflicts }) => conflicts) ? "History" : "Lanes", overview(viewer));
+    history.flat().some(({ conflicts }) => conflicts) ? "History" : "Lanes", overview(viewer));
   const count = h("small", { id: "count" });
   const story = tabs("story", { Report: report(viewer, timeline), Events: eventList(viewer) }, timeline.Property ? "Report" : "Events", count);
 

@@ -22,7 +22,6 @@
  * @property {boolean} [boot]
  *
  * @typedef {object} Operation
- * @property {number} part
  * @property {string} client
  * @property {string} text
  * @property {number} call
@@ -34,7 +33,7 @@
  * @property {string} state
  * @property {boolean} conflicts
  *
- * @typedef {{format: number, events: Event[], detailFrom: number, printsFrom: number, history: Operation[] | null}} Trace
+ * @typedef {{format: number, events: Event[], detailFrom: number, printsFrom: number, history: Operation[][] | null}} Trace
  *
  * How a node stands from the event numbered n on.
  * @typedef {{n: number, at: number, life: string, leads: boolean, term: number, cut: string[]}} Standing
