@@ -36,7 +36,7 @@ type demoCommand struct {
 // NewDemoCommand returns the classroom demo. switchesIn, which is nil for students,
 // returns the safety rules that can be switched off in a tree.
 func NewDemoCommand(switchesIn func(root string) []demo.Switch) *cobra.Command {
-	d := &demoCommand{switchesIn: switchesIn, setup: scene.Setup{Delay: scene.DefaultDelay}}
+	d := &demoCommand{switchesIn: switchesIn}
 	cmd := &cobra.Command{
 		Use:   "demo [RECORDING]",
 		Short: "Show this tree's Raft running, and break it from a browser",
@@ -60,6 +60,7 @@ recording, or servers that have just been switched on. Ctrl-C ends it.`,
 	flags.StringVar(&d.tree, "tree", ".", "run the Raft of the repository at `DIR`")
 	flags.IntVar(&d.setup.Servers, "servers", 5, "start with `N` servers, from 1 to 9")
 	flags.Uint32Var(&d.setup.Seed, "seed", 1, "draw the timeouts from seed `N`")
+	flags.IntVar(&d.setup.Delay, "delay", scene.DefaultDelay, "have each message take `MS` milliseconds")
 	flags.BoolVar(&d.setup.PreVote, "pre-vote", false, "ask for pre-vote and check-quorum in place of the paper's elections")
 	if switchesIn != nil {
 		flags.StringVar(&d.setup.RuleOff, "rule-off", "", "switch off the safety rule `NAME`, and begin with its lesson")
@@ -102,8 +103,8 @@ func (d *demoCommand) checkUsage(cmd *cobra.Command, args []string) error {
 	switch {
 	case len(args) > 0 && scripted:
 		return errors.New("name a recording or a lesson, not both")
-	case (len(args) > 0 || scripted) && (changed("servers") || changed("seed") || changed("pre-vote")):
-		return errors.New("a lesson or a recording has its own servers, seed and elections")
+	case (len(args) > 0 || scripted) && (changed("servers") || changed("seed") || changed("delay") || changed("pre-vote")):
+		return errors.New("a lesson or a recording has its own servers, seed, delay and elections")
 	case len(args) == 0 && !scripted && (d.terminal || d.export != ""):
 		return errors.New("name a recording, or a lesson with --lesson; --list shows them")
 	case d.export != "" && !strings.HasPrefix(strings.ToLower(filepath.Ext(d.export)), ".htm"):

@@ -30,6 +30,10 @@ type Switch struct {
 	Replace func(scratch string) (map[string]string, error) `json:"-"`
 }
 
+// shortDelay suits a Raft that waits only 20 ms for a reply, and still shows each
+// message in some frame.
+const shortDelay = 8
+
 // A Course builds one tree's Raft for the demo. It is safe for concurrent use.
 type Course struct {
 	Switches []Switch
@@ -117,7 +121,7 @@ func (c *Course) Perform(ctx context.Context, name, ruleOff string) (recording s
 	attempts := []struct {
 		seed  uint32
 		delay int
-	}{{1, scene.DefaultDelay}, {2, scene.DefaultDelay}, {3, scene.MinDelay}}
+	}{{1, scene.DefaultDelay}, {2, scene.DefaultDelay}, {3, shortDelay}}
 	for i, attempt := range attempts {
 		setup := lesson.Setup
 		setup.Seed, setup.Delay, setup.RuleOff = attempt.seed, attempt.delay, ruleOff

@@ -131,7 +131,10 @@ func logText(s scene.Server) string {
 	}
 	for index := first; index <= s.LastIndex(); index++ {
 		entry, _ := s.Entry(index)
-		cell := fmt.Sprintf("%d:%s", entry.Term, entry.Command)
+		cell := entry.Command
+		if entry.Term != 0 {
+			cell = fmt.Sprintf("%d:%s", entry.Term, cell)
+		}
 		if index > s.Log.Commit {
 			cell = "(" + cell + ")"
 		}

@@ -135,7 +135,10 @@ func figure8(s *script) {
 	s.each(scene.Restart, 5)
 	s.heal()
 	s.elect(5)
-	s.copied(5, 2, 3, 4)
+	if !s.within(patience/10, s.haveLast(5, 2, 3, 4)) { // some leaders repair logs only when they have news
+		s.write(5, "y", "0")
+		s.copied(5, 2, 3, 4)
+	}
 	if early {
 		s.write(5, "y", "1")
 		s.within(patience/10, s.unsafe)

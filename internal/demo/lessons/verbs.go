@@ -131,12 +131,12 @@ func (s *script) newLeader(among ...int) int {
 	return leader
 }
 
-// settle waits until the servers have applied all of the leader's log.
+// settle waits until the servers have applied all that the leader has.
 func (s *script) settle(ids ...int) {
 	s.until(s.Names(ids...)+" to catch up", func() bool {
 		leader := s.frame.Leader()
 		return leader.ID != 0 && s.all(ids, func(server scene.Server) bool {
-			return server.Term == leader.Term && server.Log.Applied >= leader.LastIndex()
+			return server.Term == leader.Term && server.Log.Applied >= leader.Log.Applied
 		})
 	})
 }
@@ -144,11 +144,15 @@ func (s *script) settle(ids ...int) {
 // copied waits until the servers have the last entry of the leader's log.
 func (s *script) copied(leader int, ids ...int) {
 	s.wait(scene.Tick)
+	s.until("the entry to reach "+s.Names(ids...), s.haveLast(leader, ids...))
+}
+
+func (s *script) haveLast(leader int, ids ...int) func() bool {
 	index := s.server(leader).LastIndex()
 	want, _ := s.server(leader).Entry(index)
-	s.until("the entry to reach "+s.Names(ids...), func() bool {
+	return func() bool {
 		return s.all(ids, func(server scene.Server) bool { got, _ := server.Entry(index); return got == want })
-	})
+	}
 }
 
 // unsafe reports whether a checker has found the run at fault.

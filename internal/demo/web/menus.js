@@ -92,7 +92,7 @@ function clusterDialog(app, { switches }) {
   const onsubmit = (/** @type {SubmitEvent} */ event) => {
     event.preventDefault();
     element.close();
-    const setup = { servers: servers.valueAsNumber, seed: seed.valueAsNumber, delay: 20, preVote: preVote.checked, ruleOff: ruleOff.value };
+    const setup = { servers: servers.valueAsNumber, seed: seed.valueAsNumber, delay: app.state.setup.delay, preVote: preVote.checked, ruleOff: ruleOff.value };
     app.send({ op: "new", setup });
   };
   const element = dialog("cluster", "A new cluster", h("form", { onsubmit },
