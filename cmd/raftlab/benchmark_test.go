@@ -26,7 +26,7 @@ const mitSeconds = 440
 // with -benchtime 100x.
 func BenchmarkClass(b *testing.B) {
 	b.Run("classic", func(b *testing.B) {
-		benchmarkClass(b, "--lab", "raft", "--required")
+		benchmarkClass(b, "--lab", "raft")
 		b.ReportMetric(mitSeconds*float64(b.N)/b.Elapsed().Seconds(), "x-MIT")
 	})
 	b.Run("election", func(b *testing.B) { benchmarkClass(b, onePart...) })
@@ -95,7 +95,7 @@ func BenchmarkAutograder(b *testing.B) {
 	}
 	for _, lab := range course.Labs {
 		b.Run(lab.Name, func(b *testing.B) {
-			a := newAutograder(newStaffRoom(b), "--lab", lab.Name)
+			a := newAutograder(newStaffRoom(b), "--lab", lab.Name, "--optional")
 			work, err := rules.ReadWork(raftlab.Tree, course)
 			a.check(err)
 			a.submit(work)

@@ -34,6 +34,8 @@ func TestScorecard(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	withOptional := lab("working", "TestGood", "TestAbsent")
+	withOptional.Parts[1].Optional = true
 	for _, test := range []struct {
 		name string
 		labs []manifest.Lab
@@ -43,6 +45,7 @@ func TestScorecard(t *testing.T) {
 		{"a part that is not started fails nothing", []manifest.Lab{lab("working", "TestGood", "TestAbsent")}, true, []string{
 			`TestGood +passed +10/10 +1/1 +3 +180s`, `TestAbsent +not started +0/10`, `10 of 20 points`, `Begin with TestAbsent`,
 		}},
+		{"an optional part is counted apart", []manifest.Lab{withOptional}, true, []string{`10 of 10 points, and 0 of 10 in optional parts`}},
 		{"nothing started is no success", []manifest.Lab{lab("working", "TestAbsent")}, false, []string{`0 of 10 points`}},
 		{"one seed fails its part", []manifest.Lab{lab("working", "TestGood", "TestBad", "TestForged")}, false, []string{
 			`the planted failure`, `SecondSeed\$' -seed 2`, `TestBad +FAILED +0/10 +1/2`, `TestForged +FAILED`, `Next: fix TestBad`,

@@ -67,6 +67,9 @@ func (s *Scorecard) table() string {
 	row("LAB\tPART\tRESULT\tPOINTS\tSCENARIOS\tRUNS\tSIMULATED\tREAL")
 	for _, part := range s.Parts() {
 		start := fmt.Sprintf("%s\t%s\t%s\t%g/%d", part.lab.Name, part.Test, part.Status(), part.Earned(), part.Points)
+		if part.Optional {
+			start += " optional"
+		}
 		if status := part.Status(); status == NotStarted || status == NotBuilt || status == Refused {
 			row("%s\t-\t-\t-\t-", start)
 			continue
@@ -81,12 +84,17 @@ func (s *Scorecard) table() string {
 
 func (s *Scorecard) totals() string {
 	var total Tally
-	earned, possible := 0.0, 0
+	earned, possible := map[bool]float64{}, map[bool]int{} // by whether the part is optional
 	for _, part := range s.Parts() {
 		total.merge(part.Tally())
-		earned, possible = earned+part.Earned(), possible+part.Points
+		earned[part.Optional] += part.Earned()
+		possible[part.Optional] += part.Points
 	}
-	text := fmt.Sprintf("%g of %d points.", manifest.Round(earned), possible)
+	text := fmt.Sprintf("%g of %d points", manifest.Round(earned[false]), possible[false])
+	if possible[true] > 0 { // grade leaves these out, unless staff ask for them
+		text += fmt.Sprintf(", and %g of %d in optional parts", manifest.Round(earned[true]), possible[true])
+	}
+	text += "."
 	if total.Runs > 0 {
 		text += fmt.Sprintf(" %d runs simulated %.0fs (%ds busy), with %d commits and %d faults, in %.1fs.", total.Runs,
 			total.Simulated.Seconds(), total.Counts["busy-seconds"], total.Counts["commits"], total.Counts["faults"], s.Real.Seconds())
@@ -113,6 +121,9 @@ func (s *Scorecard) advice() string {
 	verb := "Next: fix"
 	if next.Status() == NotStarted {
 		verb = "Begin with"
+		if next.Optional {
+			verb = "To go further, begin the optional"
+		}
 	}
 	return fmt.Sprintf("%s %s (%s). Read %s, then run\n    go test -race ./%s -run %s",
 		verb, next.Test, next.Title, next.lab.Text, next.lab.Dir, next.Test)

@@ -44,13 +44,13 @@ func TestAssignments(t *testing.T) {
 		points  int
 		refusal string
 	}{
-		{Assignment{}, 45, ""},
-		{Assignment{Labs: []string{"raft"}, Required: true}, 30, ""},
+		{Assignment{}, 40, ""},
+		{Assignment{Labs: []string{"raft"}, Optional: true}, 35, ""},
 		{Assignment{Parts: []string{"TestB", "TestC"}}, 15, ""},
 		{Assignment{References: []string{"raft"}}, 10, ""},
 		{Assignment{Labs: []string{"raft"}, References: []string{"raft"}}, 0, "cannot both"},
 		{Assignment{Labs: []string{"kv"}, Parts: []string{"TestA"}}, 0, "the parts are TestC"},
-		{Assignment{Parts: []string{"TestB"}, Required: true}, 0, "no part to grade"},
+		{Assignment{References: []string{"raft", "kv"}}, 0, "no part to grade"},
 	} {
 		kit, err := OpenKit(handout, test.Assignment)
 		if err == nil && (test.refusal != "" || kit.Points() != test.points) || err != nil && (test.refusal == "" || !strings.Contains(err.Error(), test.refusal)) {

@@ -18,11 +18,19 @@ import (
 // An Assignment says what of a course is graded.
 type Assignment struct {
 	Labs  []string // all if empty
-	Parts []string // by their tests' names; all if empty
-	// Required leaves out the parts that are optional.
-	Required bool
+	Parts []string // by their tests' names; if empty, all that are required
+	// Optional adds the optional parts to those that are required.
+	Optional bool
 	// References names labs for which the staff's solution replaces the student's.
 	References []string
+}
+
+// counts keeps an optional part from lowering a grade, unless staff have asked for it.
+func (a Assignment) counts(part manifest.Part) bool {
+	if len(a.Parts) > 0 {
+		return slices.Contains(a.Parts, part.Test)
+	}
+	return a.Optional || !part.Optional
 }
 
 // A Kit is the staff's side of every build: a fresh handout. So a solution meets
@@ -82,7 +90,7 @@ func (k *Kit) choose(assignment Assignment) error {
 		}
 		lab.Parts = slices.DeleteFunc(slices.Clone(lab.Parts), func(part manifest.Part) bool {
 			tests = append(tests, part.Test)
-			return assignment.Required && part.Optional || len(assignment.Parts) > 0 && !slices.Contains(assignment.Parts, part.Test)
+			return !assignment.counts(part)
 		})
 		if len(lab.Parts) > 0 {
 			k.Labs = append(k.Labs, lab)

@@ -26,11 +26,12 @@ func (a *assignmentFlags) register(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringSliceVar(&a.Labs, "lab", nil, "grade these `labs` (default: all)")
 	flags.StringSliceVar(&a.Parts, "part", nil, "grade only these `parts`, such as TestElection")
-	flags.BoolVar(&a.Required, "required", false, "leave out the optional parts")
+	flags.BoolVar(&a.Optional, "optional", false, "grade the optional parts too, and count their points in the total")
 	flags.StringSliceVar(&a.References, "reference", nil, "build on the reference solutions to these `labs`, in place of the student's")
 	flags.StringVar(&a.secretFile, "secret", "", "derive the hidden seeds from `FILE` (default: one that is made for you)")
 	flags.BoolVar(&a.public, "public", false, "use no hidden seeds, as for a practice round")
 	cmd.MarkFlagsMutuallyExclusive("secret", "public")
+	cmd.MarkFlagsMutuallyExclusive("part", "optional")
 }
 
 // withKit calls use with a fresh handout, and the kit that it makes.
