@@ -113,6 +113,14 @@ func Append(buf []byte, v any) ([]byte, error) {
 	return append(buf, message...), err
 }
 
+// Size returns how many bytes [Append] would add for v, which is none on an error.
+func Size(v any) int {
+	e := borrowEncoder()
+	defer e.release()
+	message, _ := e.message(nil, v)
+	return len(message)
+}
+
 // A LabDecoder reads a stream of values. It is safe for concurrent use.
 type LabDecoder struct {
 	mu    sync.Mutex

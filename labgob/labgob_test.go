@@ -36,6 +36,13 @@ func Example() {
 	// Output: 3 [{x 1}]
 }
 
+func TestSizeIsWhatAppendAdds(t *testing.T) {
+	for _, v := range []any{7, strings.Repeat("x", 5000), struct{ Keys []string }{[]string{"a"}}, nil, func() {}} {
+		encoded, _ := labgob.Append(nil, v)
+		wantEqual(t, labgob.Size(v), len(encoded))
+	}
+}
+
 func wantEqual(t *testing.T, got, want any) {
 	t.Helper()
 	if diff := cmp.Diff(want, got); diff != "" {

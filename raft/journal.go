@@ -10,7 +10,7 @@ import (
 	"github.com/raftlab/raftlab/labgob"
 )
 
-// A journal is stored as frames of one record each, the first with the header too:
+// A journal is stored as frames that hold records, the first the header too:
 //
 //	checksum of the rest (4 bytes) | length of the payload (4 bytes) | payload
 //
@@ -23,6 +23,9 @@ const (
 
 // journalSlack is how many records a journal with no live entries may gather.
 const journalSlack = 32
+
+// maxRecordEntries keeps a record of large commands within labgob's 1 GiB a value.
+const maxRecordEntries = 256
 
 // A journal encodes records. The payloads form one labgob stream, so that each
 // type is described once. The zero value has yet to begin.
@@ -48,8 +51,12 @@ func (j *journal) begin(head header) {
 
 // frame returns the bytes that add r to the journal. They are valid until the next call.
 func (j *journal) frame(r record) []byte {
-	j.encode(r)
 	j.weight += max(1, len(r.Entries))
+	for len(r.Entries) > maxRecordEntries {
+		j.encode(record{r.CurrentTerm, r.VotedFor, r.FirstIndex, r.Entries[:maxRecordEntries]})
+		r.FirstIndex, r.Entries = r.FirstIndex+maxRecordEntries, r.Entries[maxRecordEntries:]
+	}
+	j.encode(r)
 
 	frame := j.buffer.Bytes()
 	binary.BigEndian.PutUint32(frame[checksumSize:], uint32(len(frame)-frameOverhead))
@@ -67,12 +74,10 @@ func (j *journal) encode(value any) {
 // readJournal returns the header and the records in all whole frames of state.
 func readJournal(state []byte) (header, []record, error) {
 	var stream bytes.Buffer
-	frames := 0
 	for payload, rest, ok := cutFrame(state); ok; payload, rest, ok = cutFrame(rest) {
 		stream.Write(payload)
-		frames++
 	}
-	if frames == 0 {
+	if stream.Len() == 0 {
 		return header{}, nil, errors.New("its first frame, which no crash can tear, is damaged")
 	}
 
@@ -84,11 +89,13 @@ func readJournal(state []byte) (header, []record, error) {
 	if head.Version != stateVersion {
 		return header{}, nil, fmt.Errorf("it has version %d, want %d", head.Version, stateVersion)
 	}
-	records := make([]record, frames)
-	for i := range records {
-		if err := decoder.Decode(&records[i]); err != nil {
-			return header{}, nil, fmt.Errorf("record %d: %w", i, err)
+	var records []record
+	for stream.Len() > 0 {
+		var r record
+		if err := decoder.Decode(&r); err != nil {
+			return header{}, nil, fmt.Errorf("record %d: %w", len(records), err)
 		}
+		records = append(records, r)
 	}
 	return head, records, nil
 }

@@ -1,6 +1,10 @@
 package raft
 
-import "time"
+import (
+	"time"
+
+	"github.com/raftlab/raftlab/labgob"
+)
 
 const (
 	heartbeatInterval = 100 * time.Millisecond
@@ -9,6 +13,7 @@ const (
 	// unanswered wait, and then travel together.
 	maxInFlight     = 4
 	maxBatchEntries = 256
+	maxBatchBytes   = 1 << 20 // a heartbeat may have to wait behind them all
 )
 
 // propose adds a command to the leader's log, sends it on and returns its index.
@@ -42,10 +47,22 @@ func (rf *Raft) replicate(peer int) {
 			rf.sendSnapshot(peer)
 			return
 		}
-		last := min(rf.log.lastIndex(), p.nextIndex+maxBatchEntries-1)
+		last := rf.endOfBatch(p.nextIndex)
 		rf.sendAppend(peer, p.nextIndex-1, rf.log.slice(p.nextIndex, last))
 		p.sent(last)
 	}
+}
+
+// endOfBatch returns the last entry to send along with first. That one may take
+// the batch past maxBatchBytes, so no entry is too large to travel.
+func (rf *Raft) endOfBatch(first int) int {
+	last, size := min(rf.log.lastIndex(), first+maxBatchEntries-1), 0
+	for index := first; index < last; index++ {
+		if size += labgob.Size(rf.log.entry(index).Command); size >= maxBatchBytes {
+			return index
+		}
+	}
+	return last
 }
 
 func (rf *Raft) sendAppend(peer, prevLogIndex int, entries []Entry) {

@@ -14,7 +14,8 @@ import (
 // configuration in its log, committed or not. It never uses that to turn a
 // request away, as it may be the one who is out of date.
 
-// learnerTimeout is how long a learner may be silent before the change is given up.
+// learnerTimeout is how long a learner may be silent, or come no closer to catching
+// up, before the change is given up. The time to send it a snapshot is added.
 const learnerTimeout = 5 * time.Second
 
 func init() {
@@ -129,14 +130,16 @@ func (rf *Raft) advanceMembership() {
 }
 
 // superviseLearners goes on to the joint step once no learner would hold up
-// commits, and gives up the change if one has gone silent (thesis §4.2.1).
+// commits, and gives up the change if one gets nowhere (thesis §4.2.1).
 func (rf *Raft) superviseLearners(config raftapi.Configuration) {
 	// Under load the log keeps growing, so nearly caught up has to do.
 	goal := max(rf.configIndex(), rf.commitIndex-maxInFlight*maxBatchEntries)
+	patience := learnerTimeout + snapshotTravelTime(rf.snapshot)
 	caughtUp := true
 	for learner := range config.Learners().All() {
 		p := rf.progress[learner]
-		if time.Since(p.heardAt) > learnerTimeout {
+		p.noteLag(goal)
+		if max(time.Since(p.heardAt), time.Since(p.gainedAt)) > patience {
 			rf.propose(raftapi.Configuration{Voters: config.Voters})
 			return
 		}

@@ -27,6 +27,8 @@ type progress struct {
 	heardAt  time.Time // when its last reply arrived
 	answered stamp     // of the latest request that it replied to
 	addedAt  time.Time // if this leader added it
+	leastLag int       // of a learner: the closest that it has been to catching up
+	gainedAt time.Time // and when
 }
 
 // A stamp says when a leader sent a request. A reply, however late it arrives,
@@ -42,6 +44,13 @@ func (p *progress) heard(request stamp) {
 	p.answered.round = max(p.answered.round, request.round)
 	if request.at.After(p.answered.at) {
 		p.answered.at = request.at
+	}
+}
+
+// noteLag notes how far a learner is from the index that it has to reach.
+func (p *progress) noteLag(goal int) {
+	if lag := goal - p.matchIndex; lag <= 0 || lag < p.leastLag || p.gainedAt.IsZero() {
+		p.leastLag, p.gainedAt = lag, time.Now()
 	}
 }
 
