@@ -8,6 +8,7 @@ import (
 	"maps"
 	"os"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -75,7 +76,7 @@ func openLabs(ctx context.Context, course *manifest.Manifest, root string, names
 	}
 	defer r.Close()
 	for _, spec := range specs {
-		lab, err := check.Open(ctx, r, course, spec, runner.BuildOptions{})
+		lab, err := check.Open(ctx, r, course, spec, runner.BuildOptions{Replace: withoutOwnTests(root, spec)})
 		if err != nil {
 			return nil, err
 		}
@@ -89,6 +90,19 @@ func openLabs(ctx context.Context, course *manifest.Manifest, root string, names
 		return nil, errors.New("there is nothing to pack: every lab is still as it was handed out")
 	}
 	return labs, nil
+}
+
+// withoutOwnTests returns the overlay that hides a student's tests, as the grader
+// never sees them. A solution may lean on a helper in one.
+func withoutOwnTests(root string, lab manifest.Lab) map[string]string {
+	hidden := map[string]string{}
+	tests, _ := fs.Glob(os.DirFS(root), path.Join(lab.Dir, "*_test.go")) // the pattern is well formed
+	for _, test := range tests {
+		if !lab.Supplies(test) {
+			hidden[filepath.Join(root, test)] = ""
+		}
+	}
+	return hidden
 }
 
 // editedStaffFiles returns the staff's source files that differ from the handout's.

@@ -84,12 +84,10 @@ func (e *exam) try(ctx context.Context, scenario *Scenario, trial *Trial, plan r
 		timed, cancel = context.WithDeadline(ctx, e.deadline)
 		defer cancel()
 	}
-	var last *runner.Run
-	err := e.pkg.RunScenario(timed, scenario.Listing, plan, func(run *runner.Run) bool {
-		last, e.spent = run, e.spent+run.CPU
-		trial.add(e.pkg, run)
-		return run.Verdict == sim.Passed
-	})
+	last, err := e.runSeeds(timed, scenario, trial, plan)
+	if err == nil && mayBeTheMachines(last) {
+		last, err = e.runSeeds(timed, scenario, trial, plan)
+	}
 	switch {
 	case errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil:
 		giveUp("the platform's time for grading was up.")
@@ -99,6 +97,24 @@ func (e *exam) try(ctx context.Context, scenario *Scenario, trial *Trial, plan r
 		return e.explain(timed, trial, last)
 	}
 	return nil
+}
+
+// runSeeds fills in trial afresh, and returns its last run.
+func (e *exam) runSeeds(ctx context.Context, scenario *Scenario, trial *Trial, plan runner.Plan) (last *runner.Run, err error) {
+	*trial = Trial{}
+	err = e.pkg.RunScenario(ctx, scenario.Listing, plan, func(run *runner.Run) bool {
+		last, e.spent = run, e.spent+run.CPU
+		trial.add(e.pkg, run)
+		return run.Verdict == sim.Passed
+	})
+	return last, err
+}
+
+// mayBeTheMachines reports whether a failure must happen again to count. A virtual
+// machine that stalls can charge a run a second of CPU time, and one that is short of
+// threads or memory can make it die without a fingerprint.
+func mayBeTheMachines(run *runner.Run) bool {
+	return run.Verdict == sim.Failed && (run.Property == sim.PropertyEndlessLoop || run.Fingerprint == 0)
 }
 
 func (t *Trial) add(pkg *runner.Package, run *runner.Run) {

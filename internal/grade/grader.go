@@ -6,9 +6,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -119,27 +121,44 @@ func (g *Grader) Grade(ctx context.Context, s *submission.Submission) (*Result, 
 	return result, nil
 }
 
-func (g *Grader) gradeWork(ctx context.Context, work *submission.Work, result *Result) error {
+func (g *Grader) gradeWork(ctx context.Context, work *submission.Work, result *Result) (err error) {
 	files := g.Kit.complete(work)
 	for _, lab := range g.Kit.Labs {
 		scored := &LabResult{Name: lab.Name, Dir: lab.Dir, Outcome: &Outcome{}}
 		result.Labs = append(result.Labs, scored)
 		if slices.Contains(work.Begun, lab.Name) {
-			solution := rules.Inspect(g.Kit.Course, lab, files)
-			outcome, reused, err := g.outcome(ctx, lab, solution.Files)
-			if err != nil {
+			if scored.Outcome, err = g.gradeLab(ctx, lab, files, result); err != nil {
 				return err
-			}
-			scored.Outcome, result.Worked = outcome, result.Worked || !reused
-			for _, finding := range solution.Sharing {
-				if g.Kit.references[finding.File] == nil {
-					result.flag(finding.String())
-				}
 			}
 		}
 		scored.score(g.Kit, lab, work)
 	}
 	return nil
+}
+
+// gradeLab returns the outcome that counts, and adds its notes and flags to result.
+func (g *Grader) gradeLab(ctx context.Context, lab manifest.Lab, files classwork.Files, result *Result) (*Outcome, error) {
+	solution := rules.Inspect(g.Kit.Course, lab, files)
+	for _, finding := range solution.Sharing {
+		if g.Kit.references[finding.File] == nil {
+			result.flag(finding.String())
+		}
+	}
+	outcome, reused, err := g.outcome(ctx, lab, solution.Files)
+	result.Worked = result.Worked || !reused
+	omitted := g.Kit.omitted(lab, files)
+	if err != nil || outcome.Rejection == "" || outcome.Refused || len(omitted) == 0 {
+		return outcome, err
+	}
+	// Students may delete files of the skeleton, but some send only those that they changed.
+	whole := maps.Clone(files)
+	maps.Copy(whole, omitted)
+	mended, _, err := g.outcome(ctx, lab, rules.Inspect(g.Kit.Course, lab, whole).Files)
+	if err != nil || mended.Rejection != "" {
+		return outcome, err
+	}
+	result.Notes = append(result.Notes, fmt.Sprintf("%s was built with the skeleton's %s, which it lacks", lab.Name, strings.Join(omitted.Paths(), ", ")))
+	return mended, nil
 }
 
 // outcome returns the stored one, or works it out and stores it.

@@ -82,7 +82,7 @@ func (k *Kit) choose(assignment Assignment) error {
 	}
 	var tests []string
 	for _, lab := range labs {
-		if slices.Contains(manifest.Names(k.replaced), lab.Name) {
+		if k.replaces(lab) {
 			if len(assignment.Labs) > 0 {
 				return fmt.Errorf("%s cannot both be graded and be replaced by the reference solution", lab.Name)
 			}
@@ -129,6 +129,24 @@ func (k *Kit) complete(work *submission.Work) classwork.Files {
 	}
 	maps.Copy(files, k.references)
 	return files
+}
+
+// omitted returns the files that files lacks of the skeletons in lab's build.
+func (k *Kit) omitted(lab manifest.Lab, files classwork.Files) classwork.Files {
+	omitted := classwork.Files{}
+	for _, needed := range k.Course.WithNeeds([]manifest.Lab{lab}) {
+		if !k.replaces(needed) {
+			maps.Copy(omitted, k.Skeleton(needed))
+		}
+	}
+	return omitted.Where(func(file string) bool {
+		_, sent := files[file]
+		return !sent
+	})
+}
+
+func (k *Kit) replaces(lab manifest.Lab) bool {
+	return slices.Contains(manifest.Names(k.replaced), lab.Name)
 }
 
 // tree returns the module in which a solution is built.

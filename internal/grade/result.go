@@ -92,14 +92,14 @@ func (l *LabResult) score(kit *Kit, lab manifest.Lab, work *submission.Work) {
 	}
 	_, details, _ := strings.Cut(l.Outcome.Rejection, "\n")
 	switch {
-	case slices.Contains(work.Untouched, lab.Name):
-		l.Status, l.Reason = NotSubmitted, "still the skeleton"
-	case !slices.Contains(work.Begun, lab.Name):
+	case !slices.Contains(slices.Concat(work.Begun, work.Untouched), lab.Name):
 		l.Status, l.Reason = NotSubmitted, "no files"
 	case l.Outcome.Refused:
 		l.Status, l.Reason = Refused, firstComplaint(details)
 	case l.Outcome.Rejection != "":
 		l.Status, l.Reason = NotBuilt, firstComplaint(details)
+	case len(l.Outcome.Scenarios) == 0: // also if all that was added stays out of the build
+		l.Status, l.Reason = NotSubmitted, "still the skeleton"
 	case len(reasons) > 0:
 		l.Status, l.Reason = Failed, strings.Join(reasons, ", ")
 	default:
@@ -107,7 +107,7 @@ func (l *LabResult) score(kit *Kit, lab manifest.Lab, work *submission.Work) {
 	}
 	if l.Status == Failed || l.Status == NotBuilt {
 		for _, needed := range kit.Course.WithNeeds([]manifest.Lab{lab}) {
-			if !slices.Contains(slices.Concat(work.Begun, manifest.Names(kit.replaced)), needed.Name) {
+			if !slices.Contains(work.Begun, needed.Name) && !kit.replaces(needed) {
 				l.Reason += ", with the skeleton of " + needed.Name + ", which was not submitted"
 			}
 		}
@@ -139,7 +139,7 @@ func firstComplaint(output string) string {
 
 // sumUp fills in the result from its labs.
 func (r *Result) sumUp(work *submission.Work) {
-	r.Score, r.Notes, r.Review = new(0.0), work.Notes, slices.Concat(work.Doubts, r.Review)
+	r.Score, r.Notes, r.Review = new(0.0), slices.Concat(work.Notes, r.Notes), slices.Concat(work.Doubts, r.Review)
 	var statuses []Status
 	var reasons, missing []string
 	for _, lab := range r.Labs {
@@ -164,17 +164,18 @@ func (r *Result) sumUp(work *submission.Work) {
 		reasons = append(reasons, "no solution to "+strings.Join(missing, ", "))
 	}
 	if r.Status == NotSubmitted {
-		reasons = append(reasons, describe(work))
+		reasons = append(reasons, describe(work, missing))
 	}
 	r.Reason = strings.Join(reasons, "; ")
 }
 
 // describe says what a submission holds in place of what was asked for.
-func describe(work *submission.Work) string {
+func describe(work *submission.Work, missing []string) string {
+	others := slices.DeleteFunc(slices.Clone(work.Begun), func(lab string) bool { return slices.Contains(missing, lab) })
 	switch {
-	case len(work.Begun) > 0:
-		return "it holds only " + strings.Join(work.Begun, ", ")
-	case len(work.Untouched) > 0:
+	case len(others) > 0:
+		return "it holds only " + strings.Join(others, ", ")
+	case len(work.Begun)+len(work.Untouched) > 0:
 		return "it holds only the skeletons that were handed out"
 	case work.Others != "":
 		return "it holds no lab's Go files, loose or in a zip or tar.gz, but " + work.Others

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"os/exec"
 	"path"
@@ -148,22 +147,6 @@ func (w *workshop) build(ctx context.Context, lab manifest.Lab, solution classwo
 	return built, b, err
 }
 
-// mirror gives to the folders of from, and a link to each of its entries.
-func mirror(from, to string) error {
-	return filepath.WalkDir(from, func(file string, entry fs.DirEntry, err error) error {
-		target := to + strings.TrimPrefix(file, from)
-		switch {
-		case err != nil:
-			return err
-		case entry.IsDir():
-			return os.Mkdir(target, 0o700)
-		case filepath.Dir(file) == from: // the go command's own notes, which it rewrites
-			return nil
-		}
-		return os.Symlink(file, target)
-	})
-}
-
 // withLock holds the lock on the lasting caches, which other graders share.
 func (w *workshop) withLock(ctx context.Context, take func(*flock.Flock, context.Context, time.Duration) (bool, error), work func() error) error {
 	lock := flock.New(w.builds + ".lock")
@@ -195,7 +178,7 @@ func (w *workshop) warmUp(ctx context.Context, lab manifest.Lab) error {
 		return err
 	}
 	err = w.withLock(ctx, (*flock.Flock).TryLockContext, func() error {
-		if err := w.fetchModules(ctx, b, lab); err != nil {
+		if err := errors.Join(keepAfterRest(w.builds), w.fetchModules(ctx, b, lab)); err != nil {
 			return err
 		}
 		built, err := w.open(ctx, b, lab, w.builds, w.runner.Cores())

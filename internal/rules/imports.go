@@ -47,8 +47,9 @@ var closed = map[string]map[string]string{
 	"sync/atomic":   {"LoadPointer": pastTypes, "StorePointer": pastTypes, "SwapPointer": pastTypes, "CompareAndSwapPointer": pastTypes},
 }
 
-// isClosedMethod names the methods of reflect.Value that are refused on any
-// receiver. They give away the type unsafe.Pointer with no import of unsafe.
+// isClosedMethod names the methods of reflect.Value that give away the type
+// unsafe.Pointer with no import of unsafe. Their names are refused anywhere: one in
+// an interface is enough for a generic function to infer that type.
 func isClosedMethod(name string) bool { return name == "UnsafePointer" || name == "SetPointer" }
 
 func whyClosed(pkg, name string) string {
@@ -72,10 +73,13 @@ func (in *inspection) checkImports(file *ast.File) {
 	eachSelector(file, func(selector *ast.SelectorExpr, pkg string) {
 		if why := whyClosed(pkg, selector.Sel.Name); why != "" {
 			in.refuse(selector, "%s.%s %s", path.Base(pkg), selector.Sel.Name, why)
-		} else if isClosedMethod(selector.Sel.Name) {
-			in.refuse(selector, "%s %s", selector.Sel.Name, pastTypes)
 		}
 	})
+	for node := range ast.Preorder(file) {
+		if name, ok := node.(*ast.Ident); ok && isClosedMethod(name.Name) {
+			in.refuse(name, "%s %s", name.Name, pastTypes)
+		}
+	}
 }
 
 // follow returns why an import is refused, or else "". A package of the student's

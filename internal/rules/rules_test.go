@@ -1,14 +1,13 @@
 package rules
 
 import (
-	"go/importer"
-	"go/token"
 	"go/types"
 	"os"
 	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"golang.org/x/tools/go/packages"
 
 	"github.com/raftlab/raftlab/internal/classwork"
 	"github.com/raftlab/raftlab/internal/manifest"
@@ -52,6 +51,7 @@ func TestRefusals(t *testing.T) {
 		`package raft; import "runtime"; var k runtime.SimKernel`:   "runtime.SimKernel",
 		`package raft; import "runtime"; var f = runtime.RaceWrite`: "runtime.RaceWrite",
 		`package raft; var p = (*int)(value().UnsafePointer())`:     "UnsafePointer",
+		`package raft; func f[P any](interface{ SetPointer(P) })`:   "SetPointer",
 		"package raft\n//go:linkname f runtime.g\nfunc f()":         "raft.go:2: the directive //go:linkname",
 		"package raft\n//go:norace\nfunc f() {}":                    "//go:norace",
 		"package raft\n//line sync/mutex.go:1\nfunc f() {}":         "raft.go:2: the directive //line",
@@ -60,9 +60,10 @@ func TestRefusals(t *testing.T) {
 		"//go:build raftlab_sim\n\npackage raft":                    "build tag raftlab_sim",
 		"package raft //" + strings.Repeat("x", MaxSource):          "more than 2 MiB",
 
-		"\ufeffpackage raft; import (\"os\"; \"@labrpc\"; \"@raftapi\"; \"example.com/queue\"); var _ = os.Getenv": "",
-		"//go:build go1.21\n\npackage raft\n//line up the entries\n// go:norace is not used":                       "",
-		"//go:build ignore\n\npackage main; import \"os/exec\"":                                                    "",
+		"\ufeffpackage raft; import (\"os\"; \"@labrpc\"; \"@raftapi\"; \"example.com/queue\"); var _ = os.Getenv":   "",
+		"//go:build go1.21\n\npackage raft\n//line up the entries\n// go:norace is not used":                         "",
+		`package raft; import ("uuid"; "encoding/json/v2"); type T struct{}; func (T) Get[V any]() (v V) { return }`: "",
+		"//go:build ignore\n\npackage main; import \"os/exec\"":                                                      "",
 	} {
 		solution := inspect(0, "raft/raft.go", source)
 		if got := Lines(solution.Refusals); !strings.Contains(got, want) || want == "" && got != "" || solution.Malformed != nil {
@@ -114,12 +115,12 @@ func TestSharing(t *testing.T) {
 // A value of type unsafe.Pointer converts to any pointer, so no name that is
 // allowed may yield one. A new Go release could add such a name.
 func TestNoAllowedNameYieldsAnUnsafePointer(t *testing.T) {
-	packages := importer.ForCompiler(token.NewFileSet(), "gc", nil)
-	for _, path := range []string{"os", "reflect", "runtime", "runtime/debug", "runtime/pprof", "sync", "sync/atomic"} {
-		pkg, err := packages.Import(path)
-		if err != nil {
-			t.Fatal(err)
-		}
+	allowed, err := packages.Load(&packages.Config{Mode: packages.NeedName | packages.NeedTypes}, Standard...)
+	if err != nil || packages.PrintErrors(allowed) > 0 || len(allowed) != len(Standard) {
+		t.Fatalf("loaded %d of %d packages, with error %v", len(allowed), len(Standard), err)
+	}
+	for _, loaded := range allowed {
+		path, pkg := loaded.PkgPath, loaded.Types
 		for _, name := range pkg.Scope().Names() {
 			if object := pkg.Scope().Lookup(name); object.Exported() && whyClosed(path, name) == "" {
 				for _, member := range members(object) {

@@ -147,8 +147,8 @@ func start(cmd *exec.Cmd, c confinement) error {
 // handOver gives folders, and all in them, to a user.
 func (b *Box) handOver(user int, folders ...string) error {
 	for _, folder := range folders {
-		err := filepath.WalkDir(folder, func(path string, _ fs.DirEntry, err error) error {
-			if err == nil {
+		err := filepath.WalkDir(folder, func(path string, entry fs.DirEntry, err error) error {
+			if err == nil && !owns(user, entry) { // in a container, even a needless change copies the file
 				err = os.Lchown(path, user, user)
 			}
 			if errors.Is(err, fs.ErrNotExist) {
@@ -161,6 +161,11 @@ func (b *Box) handOver(user int, folders ...string) error {
 		}
 	}
 	return nil
+}
+
+func owns(user int, entry fs.DirEntry) bool {
+	info, err := entry.Info()
+	return err == nil && int(info.Sys().(*syscall.Stat_t).Uid) == user
 }
 
 // openWayTo lets any user pass through, but not list, the folders from Home to path.

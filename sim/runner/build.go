@@ -189,7 +189,7 @@ func (p *Package) compileTests(ctx context.Context, flags ...string) (binary str
 // machineTrouble matches what the go command says when the code is not at fault.
 var machineTrouble = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?m): (no space left on device|disk quota exceeded|input/output error|read-only file system|` +
-		`permission denied|too many open files.*|resource temporarily unavailable|signal: killed)$`)
+		`permission denied|too many open files.*|resource temporarily unavailable|cannot allocate memory|signal: killed)$`)
 })
 
 // runGo runs the go command in the module's root. The error is a *BuildError if

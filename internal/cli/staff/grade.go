@@ -175,7 +175,16 @@ func (g *gradeCommand) publish(options grade.Options, results []*grade.Result) e
 	s.linef("Grades: %s", g.folder.Path(report.GradesCSV))
 	s.linef("The class, with %d to review: %s", flagged, g.folder.Path(report.ClassPage))
 	s.linef("To hand back, with no hidden seeds in them: %s", g.folder.Path(report.StudentReports))
-	if err := errors.Join(g.fillGradebook(&s, results), s.print(g.OutOrStdout())); err != nil || len(faults) == 0 {
+	var unfilled error
+	if absent := class.Absent(); len(g.Labs) == 0 && len(absent) > 0 {
+		s.linef("Nobody handed in %s, whose points are in the total. Name the assignment's labs with --lab.", strings.Join(absent, ", "))
+		if g.book != nil {
+			unfilled = errors.New("the gradebook is not filled in, as scaling to that total would lower every grade. Run this again with --lab")
+		}
+	} else {
+		unfilled = g.fillGradebook(&s, results)
+	}
+	if err := errors.Join(unfilled, s.print(g.OutOrStdout())); err != nil || len(faults) == 0 {
 		return err
 	}
 	return fmt.Errorf("a fault of this machine left %d without a score. Mend it and run this again.\n%s", len(faults), strings.Join(faults, "\n"))

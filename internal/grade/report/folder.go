@@ -114,6 +114,17 @@ type Class struct {
 	Results []*grade.Result `json:"submissions"`
 }
 
+// Absent returns the labs that nobody has handed in.
+func (c Class) Absent() []string {
+	absent := slices.Clone(c.Labs)
+	for _, result := range c.Results {
+		for _, lab := range result.Labs {
+			absent = slices.DeleteFunc(absent, func(name string) bool { return name == lab.Name && lab.Status != grade.NotSubmitted })
+		}
+	}
+	return absent
+}
+
 // WriteClass writes the tables and the class page, and deletes the reports on
 // submissions that are no longer in the class.
 func (f Folder) WriteClass(class Class) error {

@@ -20,6 +20,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/raftlab/raftlab/internal/manifest"
+	"github.com/raftlab/raftlab/internal/rules"
 )
 
 // A Student is whom a grade belongs to.
@@ -128,17 +129,14 @@ func (f folder) Stat(name string) (fs.FileInfo, error) {
 	return os.Stat(filepath.Join(string(f), name))
 }
 
-// find lists the submissions. An export may have wrapped them in a folder that has
-// its own name, wrapper.
-func find(tree fs.FS, wrapper string, skipped fs.FileInfo) ([]*Submission, error) {
+// find lists the submissions in the folder or zip called name.
+func find(tree fs.FS, name string, skipped fs.FileInfo) ([]*Submission, error) {
 	dir := "."
 	entries, err := listed(tree, dir, skipped)
 	if err == nil && len(entries) == 1 && entries[0].IsDir() {
 		only := entries[0].Name()
-		_, zipped := tree.(*zip.ReadCloser)
-		if zipped && only == wrapper || gradescopeExport.MatchString(only) {
-			dir = only
-			entries, err = listed(tree, dir, skipped)
+		if within, err := listed(tree, only, skipped); err == nil && wrapsClass(tree, name, only, within) {
+			dir, entries = only, within
 		}
 	}
 	has := func(name string) bool {
@@ -153,6 +151,21 @@ func find(tree fs.FS, wrapper string, skipped fs.FileInfo) ([]*Submission, error
 		return nil, errors.New("this is one repository; name a folder that holds one folder or archive for each student")
 	}
 	return identify(tree, dir, entries)
+}
+
+// wrapsClass reports whether the only folder in a tree holds a class, and is not
+// its one student's.
+func wrapsClass(tree fs.FS, treeName, only string, within []fs.DirEntry) bool {
+	if gradescopeExport.MatchString(only) || slices.ContainsFunc(within, fromPlatform) {
+		return true
+	}
+	_, zipped := tree.(*zip.ReadCloser)
+	if !zipped || moodleName.MatchString(only) {
+		return false
+	}
+	// Zipping a folder wraps it, and the zip may have been renamed since.
+	loose := slices.ContainsFunc(within, func(entry fs.DirEntry) bool { return rules.IsSource(entry.Name()) || entry.Name() == "go.mod" })
+	return only == treeName || len(within) > 1 && !loose
 }
 
 // listed leaves out what operating systems add to a folder.

@@ -61,6 +61,11 @@ func identify(tree fs.FS, dir string, entries []fs.DirEntry) ([]*Submission, err
 	return submissions, nil
 }
 
+// fromPlatform reports whether entry has a name that only an export would give it.
+func fromPlatform(entry fs.DirEntry) bool {
+	return entry.Name() == gradescopeYAML || moodleName.MatchString(entry.Name())
+}
+
 func labelOf(entry fs.DirEntry, canvas bool) *label {
 	name := entry.Name()
 	if match := moodleName.FindStringSubmatch(name); match != nil {

@@ -89,6 +89,7 @@ func TestSolutionsAreFoundWhereverTheyAre(t *testing.T) {
 		"repository":   {"a/raft/raft.go", solution, "a/kv/kv.go", "package kv\n", "a/raft/persister.go", "edited", "a/raft/my_test.go", "x"},
 		"nested":       {"a/lab 3/final/Raft/raft.go", solution, "a/.git/raft/raft.go", older, "a/lab 3/_reference/raft/raft.go", older},
 		"backup":       {"a/raft/raft.go", solution, "a/old/raft/raft.go", older, "a/raft_v1/raft.go", older},
+		"named alike":  {"a/raft/try.go", "package main\n", "a/raft/raft/raft.go", solution},
 		"loose":        {"a/raft.go", solution, "a/main.go", "package main\n"},
 		"macOS":        {"a.ZIP", zipped("raft/raft.go", solution, "__MACOSX/raft/._raft.go", "\x00", "raft/._raft.go", "\x00")},
 		"Windows":      {"a.zip", zipped(`lab\raft\raft.go`, "\ufeff"+strings.ReplaceAll(solution, "\n", "\r\n"))},
@@ -204,6 +205,26 @@ func TestWhoseItIs(t *testing.T) {
 			if got = strings.ReplaceAll(strings.Join(strings.Fields(got), " "), " }", "}"); got != test.want {
 				t.Errorf("got  %s\nwant %s", got, test.want)
 			}
+		}
+	}
+}
+
+func TestAClassWithinOneFolder(t *testing.T) {
+	renamed := func(pairs ...string) string {
+		return filepath.Join(write(t, "lab (1).zip", zipped(pairs...)), "lab (1).zip")
+	}
+	for class, want := range map[string]string{
+		renamed("lab/ann/raft.go", "", "lab/bo.zip", ""):                "ann bo",
+		renamed("ann/raft/raft.go", "", "ann/go.mod", ""):               "ann",
+		write(t, "ann/raft/raft.go", "", "ann/README.md", ""):           "ann",
+		write(t, "CS1-Lab-7/Bo Lee_12_assignsubmission_file/a.zip", ""): "Bo_Lee_12",
+	} {
+		var keys []string
+		for _, s := range open(t, class) {
+			keys = append(keys, s.Key)
+		}
+		if got := strings.Join(keys, " "); got != want {
+			t.Errorf("got %s, want %s", got, want)
 		}
 	}
 }

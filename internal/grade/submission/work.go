@@ -68,19 +68,23 @@ type labCopy struct {
 	*bundle
 	dir      string
 	named    bool            // dir has the lab's own name
+	declared bool            // a file in it has the lab's package clause
 	solution classwork.Files // as in the handout
 }
 
 func (h *Handout) copiesIn(b *bundle, lab manifest.Lab) (copies []*labCopy) {
-	dirs := map[string]bool{}
+	dirs := map[string]bool{} // whether each holds the lab's package
 	for file, source := range b.files {
 		dir := path.Dir(file)
-		if lab.Owns(path.Join(lab.Dir, path.Base(file))) && (hasName(dir, lab) || packageOf(source) == path.Base(lab.Dir)) {
-			dirs[dir] = true
+		if !lab.Owns(path.Join(lab.Dir, path.Base(file))) {
+			continue
+		}
+		if declared := packageOf(source) == path.Base(lab.Dir); declared || hasName(dir, lab) {
+			dirs[dir] = dirs[dir] || declared
 		}
 	}
 	for _, dir := range slices.Sorted(maps.Keys(dirs)) {
-		c := &labCopy{bundle: b, dir: dir, named: hasName(dir, lab), solution: h.take(b, dir, lab.Dir)}
+		c := &labCopy{bundle: b, dir: dir, named: hasName(dir, lab), declared: dirs[dir], solution: h.take(b, dir, lab.Dir)}
 		if !c.named { // loose files may be of several labs
 			maps.DeleteFunc(c.solution, func(file string, source []byte) bool {
 				return path.Dir(file) == lab.Dir && !slices.Contains([]string{"", path.Base(lab.Dir)}, packageOf(source))
@@ -127,7 +131,7 @@ func (h *Handout) take(b *bundle, from, to string) classwork.Files {
 }
 
 // choose takes the copy that is most likely the one meant: in the latest upload,
-// in a folder of the right name, and nearest the top.
+// of the right package, in a folder of the right name, and nearest the top.
 func (w *Work) choose(h *Handout, lab manifest.Lab, copies []*labCopy) {
 	found, skeleton := len(copies) > 0, h.Skeleton(lab)
 	copies = slices.DeleteFunc(copies, func(c *labCopy) bool { return same(c.solution, skeleton) })
@@ -163,6 +167,9 @@ func (c *labCopy) closeness() int {
 	closeness := -strings.Count(c.dir, "/")
 	if !c.named {
 		closeness -= maxEntryName
+	}
+	if !c.declared { // such as a repository that is itself named after the lab
+		closeness -= 2 * maxEntryName
 	}
 	return closeness
 }
