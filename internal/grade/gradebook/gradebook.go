@@ -122,7 +122,7 @@ func (b *Book) asMoodle(column string) error {
 func (b *Book) idOf(row []string) string {
 	id := sheet.Cell(row, b.id)
 	if b.Platform == submission.Canvas {
-		return strings.TrimSuffix(id, ".0") // as some tools write whole numbers
+		return sheet.ID(id)
 	}
 	if match := moodleIdentifier.FindStringSubmatch(id); match != nil {
 		return match[1]

@@ -29,7 +29,7 @@ func (b *Book) index() *index {
 		}
 		add(x.byID, b.idOf(row))
 		for _, title := range []string{"SIS User ID", "SIS Login ID", "Email address", "ID number", "Username"} {
-			account := strings.ToLower(cell(title))
+			account := strings.ToLower(sheet.ID(cell(title)))
 			user, _, _ := strings.Cut(account, "@")
 			add(x.byAccount, account)
 			add(x.byAccount, user)

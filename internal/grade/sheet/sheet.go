@@ -99,6 +99,9 @@ func Cell(row []string, column int) string {
 	return strings.TrimSpace(row[column])
 }
 
+// ID returns a cell without the ".0" that some tools add to a whole number.
+func ID(cell string) string { return strings.TrimSuffix(cell, ".0") }
+
 var (
 	formula = regexp.MustCompile(`^\s*[=+\-@]`)
 	inert   = regexp.MustCompile(`^\s*[+-]?[\d.,]*\s*$`) // a number, or the dash that stands for none

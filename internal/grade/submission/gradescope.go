@@ -3,6 +3,7 @@ package submission
 import (
 	"bufio"
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -28,6 +29,8 @@ var (
 	// fieldOfSubmission matches the start of a key one level below that.
 	fieldOfSubmission = regexp.MustCompile(`^  "?:\w+"?:`)
 )
+
+var errNoSubmissions = errors.New("it lists no submissions; export them again, or delete it to grade by the folders' names")
 
 // A roster holds the submitters of each folder in a Gradescope export.
 type roster map[string][]Student
@@ -72,6 +75,9 @@ func rosterFromYAML(file io.Reader) (roster, error) {
 			lists[current] += line + "\n"
 		}
 	}
+	if current == "" {
+		return nil, cmp.Or(lines.Err(), errNoSubmissions)
+	}
 	found := roster{}
 	for key, list := range lists {
 		var parsed struct {
@@ -99,10 +105,13 @@ func rosterFromCSV(file io.Reader) (roster, error) {
 	found := roster{}
 	for _, row := range table.Rows {
 		cell := func(titles ...string) string { return sheet.Cell(row, sheet.Column(table.Header, titles...)) }
-		if id := cell("Submission ID"); id != "" {
+		if id := sheet.ID(cell("Submission ID")); id != "" {
 			name := cell("Name", "First Name") + " " + cell("Last Name")
-			found.add("submission_"+id, name, cell("Student ID", "SID"), cell("Email"))
+			found.add("submission_"+id, name, sheet.ID(cell("Student ID", "SID")), cell("Email"))
 		}
+	}
+	if len(found) == 0 {
+		return nil, errNoSubmissions
 	}
 	return found, nil
 }

@@ -194,7 +194,7 @@ func TestWhoseItIs(t *testing.T) {
 	} {
 		var pairs []string
 		for _, entry := range test.entries {
-			content := map[string]string{".yml": gradescopeMetadata, ".csv": "First Name,Last Name,Student ID,Submission ID\nBo,Lee,12,11\nAl,Away,13,\n"}
+			content := map[string]string{".yml": gradescopeMetadata, ".csv": "First Name,Last Name,Student ID,Submission ID\nBo,Lee,12,11.0\nAl,Away,13,\n"}
 			pairs = append(pairs, entry, content[filepath.Ext(entry)])
 		}
 		for _, class := range []string{write(t, pairs...), filepath.Join(write(t, "export.zip", zipped(pairs...)), "export.zip")} {
@@ -233,6 +233,7 @@ func TestWhatIsNoClass(t *testing.T) {
 	for name, want := range map[string]string{
 		write(t):                     "no submissions",
 		write(t, "raftlab.toml", ""): "one repository",
+		write(t, "submission_metadata.yml", "", "submission_1/a", ""):  "lists no submissions",
 		filepath.Join(write(t, "all.tgz", tarred("a", "")), "all.tgz"): "unpack it",
 	} {
 		if _, err := submission.Open(name, ""); err == nil || !strings.Contains(err.Error(), want) {
