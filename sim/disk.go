@@ -88,7 +88,7 @@ func (d *Disk) flush(takeEffect func()) {
 	d.Work.Flushes++
 	if Tracing() && !nodes[kernel.CurrentNode()].hidden {
 		Trace(trace.Event{Kind: trace.Save, Node: nodeName(kernel.CurrentNode()),
-			Text: fmt.Sprintf("%d bytes of state and %d of snapshot are durable", d.durable, len(d.snapshot))})
+			Text: fmt.Sprintf("%d bytes of state and %d of snapshot on disk", d.durable, len(d.snapshot))})
 	}
 	if d.AfterSave != nil {
 		d.AfterSave()

@@ -2,6 +2,7 @@ package sim
 
 import (
 	"fmt"
+	"strings"
 	"time"
 )
 
@@ -87,4 +88,9 @@ type Event struct {
 	Number, Weight int
 }
 
-func (e Event) String() string { return fmt.Sprintf("%8.3fs  %s", e.At.Seconds(), e.Text) }
+func (e Event) String() string {
+	if strings.HasPrefix(e.Text, " ") { // it adds to the line above
+		return fmt.Sprintf("%9s  %s", "", e.Text)
+	}
+	return fmt.Sprintf("%8.3fs  %s", e.At.Seconds(), e.Text)
+}

@@ -32,15 +32,22 @@ func (s sites) at(pc uintptr) site {
 	return found
 }
 
-// where returns the caller's innermost line of the solution, or "".
-func (s sites) where() string {
+// where returns the caller's innermost line of the solution, or "". withCaller adds the
+// line that led there, for what a solution always does in the same function.
+func (s sites) where(withCaller bool) (places string) {
 	var stack [24]uintptr
 	for _, pc := range stack[:runtime.Callers(3, stack[:])] {
-		if place := s.at(pc).place; place != "" {
+		switch place := s.at(pc).place; {
+		case place == "":
+		case places != "":
+			return places + ", from " + place
+		case withCaller:
+			places = place
+		default:
 			return place
 		}
 	}
-	return ""
+	return places
 }
 
 // inLibrary reports whether one of the lab's libraries is nearer on the caller's
@@ -60,12 +67,17 @@ func isScaffolding(file string) bool {
 	return strings.HasSuffix(file, "_test.go") || path.Base(file) == "persister.go"
 }
 
-// shortName returns a function's name without its package and receiver.
+// shortName returns a function's name without its package, receiver and type
+// parameters. A function literal goes by the name of the function around it.
 func shortName(function string) string {
-	if _, method, found := strings.Cut(function, ")."); found {
-		return method
+	function = strings.ReplaceAll(function, "[...]", "")
+	_, name, found := strings.Cut(function, ").")
+	if !found {
+		_, name, _ = strings.Cut(path.Base(function), ".")
 	}
-	_, name, _ := strings.Cut(path.Base(function), ".")
+	for _, wrapper := range []string{".func", ".gowrap", ".deferwrap", "-range"} {
+		name, _, _ = strings.Cut(name, wrapper)
+	}
 	return name
 }
 

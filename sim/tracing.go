@@ -69,8 +69,11 @@ func Trace(event trace.Event) {
 	if tracer == nil {
 		return
 	}
-	if event.Kind == trace.Send || event.Kind == trace.Apply {
+	switch event.Kind {
+	case trace.Send, trace.Apply:
 		tracer.glance()
+	case trace.Save:
+		event.Text = tracer.memory() + event.Text
 	}
 	tracer.add(event)
 }
@@ -124,7 +127,7 @@ func (n *Node) Hide() {
 func (t *tracing) add(event trace.Event) {
 	event.At = Now()
 	if event.Node != "" && event.Node == nodeName(kernel.CurrentNode()) {
-		event.Where = t.sites.where()
+		event.Where = t.sites.where(event.Kind == trace.Save)
 	}
 	number, turnedOver := t.recorder.Add(event)
 	if t.Debugged && number == t.StopAt && number > 0 {
@@ -156,6 +159,17 @@ func (t *tracing) glance() {
 	if w := t.find(kernel.CurrentNode()); w != nil && Now() >= w.locksUntil {
 		t.look(w, false)
 	}
+}
+
+// memory says what the caller's Raft has at a save. Its changes are recorded only once
+// it unlocks, which would not show whether they came before the save or after.
+func (t *tracing) memory() string {
+	if w := t.find(kernel.CurrentNode()); w != nil {
+		if fields, last, found := w.Peek(); found {
+			return "with " + trace.DescribeMemory(fields, last) + " in memory, "
+		}
+	}
+	return ""
 }
 
 // look records how a node's fields have changed since the last look.

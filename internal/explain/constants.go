@@ -58,17 +58,30 @@ func addConstants(constants inspect.Constants, file *ast.File) {
 			if model == nil {
 				break
 			}
-			typ, named := model.Type.(*ast.Ident)
+			name := spec.Names[0].Name
+			typ, typed := model.Type.(*ast.Ident)
 			value, known := evaluate(model.Values[0], line)
-			if !named || !known {
+			var key string
+			switch {
+			case known && typed && !slices.Contains([]string{"int", "int8", "int16", "int32", "int64"}, typ.Name):
+				key = fmt.Sprintf("%s.%s(%d)", file.Name, typ, value)
+			case known && isRole(name):
+				key = fmt.Sprintf("%s(%d)", inspect.UntypedRole, value)
+			default:
 				continue
 			}
-			key, name := fmt.Sprintf("%s.%s(%d)", file.Name, typ, value), spec.Names[0].Name
 			if len(constants) < maxConstants && len(key)+len(name) <= maxConstantText && name != "_" {
 				constants[key] = name
 			}
 		}
 	}
+}
+
+func isRole(name string) bool {
+	return slices.ContainsFunc([]string{"follower", "candidate", "leader"}, func(role string) bool {
+		rest := strings.Replace(strings.ToLower(name), role, "", 1)
+		return slices.Contains([]string{"", "role", "state", "status"}, strings.Trim(rest, "_"))
+	})
 }
 
 // evaluate knows numbers, iota and their sums.

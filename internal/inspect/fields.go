@@ -5,6 +5,8 @@ package inspect
 
 import (
 	"bytes"
+	"cmp"
+	"fmt"
 	"reflect"
 	"slices"
 	"strconv"
@@ -85,6 +87,8 @@ func (w *walker) walk(v reflect.Value, depth int) {
 	}
 	switch shape := shapeOf(v.Type()); {
 	case shape.hidden:
+	case v.CanInt() && v.Type().PkgPath() == "" && w.atRole():
+		w.leaf(func() { w.text(cmp.Or(w.constants[fmt.Sprintf("%s(%d)", UntypedRole, v.Int())], fmt.Sprint(v.Int()))) })
 	case shape.flat || depth >= maxDepth:
 		w.leaf(func() { w.print(v, 0) })
 	case v.Kind() == reflect.Pointer || v.Kind() == reflect.Interface:
@@ -107,6 +111,13 @@ func (w *walker) walk(v reflect.Value, depth int) {
 	default:
 		w.walkList(v, depth)
 	}
+}
+
+func (w *walker) atRole() bool {
+	name := w.path[bytes.LastIndexByte(w.path, '.')+1:]
+	return slices.ContainsFunc([]string{"role", "state", "status"}, func(word string) bool {
+		return len(name) >= len(word) && strings.EqualFold(string(name[len(name)-len(word):]), word)
+	})
 }
 
 func (w *walker) follow(v reflect.Value, depth int) {

@@ -187,3 +187,13 @@ func TestChangesAddUpToTheServer(t *testing.T) {
 		})
 	})
 }
+
+func TestARoleWithoutATypeIsNamed(t *testing.T) {
+	w := Watcher{Constants: Constants{UntypedRole + "(2)": "Leader"}}
+	w.Attach(&struct{ me, state, oldRole int }{2, 2, 7})
+	w.Look()
+	got, _ := w.Seen()
+	if diff := cmp.Diff([]Field{{"me", "2"}, {"state", "Leader"}, {"oldRole", "7"}}, got); diff != "" {
+		t.Error(diff)
+	}
+}

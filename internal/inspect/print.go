@@ -17,6 +17,10 @@ const (
 // "raft.role(2)". Reflection cannot see the names, so they come from the source.
 type Constants map[string]string
 
+// UntypedRole stands in a key of Constants for the type of roles that have none. They
+// name the values of a plain int field that is called role, state or status.
+const UntypedRole = "role"
+
 // A printer appends values to out, each on one line with no tab in it.
 type printer struct {
 	out       []byte

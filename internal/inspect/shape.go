@@ -64,7 +64,7 @@ func isHidden(t reflect.Type) bool {
 	case reflect.Struct:
 		top, _, _ := strings.Cut(t.PkgPath(), "/")
 		isStandard := top != "" && !strings.Contains(top, ".")
-		return isStandard && !isScalar(t) || machinery().MatchString(t.PkgPath())
+		return isStandard && !isScalar(t) || t.Name() == "Persister" || machinery().MatchString(t.PkgPath())
 	}
 	return false
 }

@@ -78,6 +78,20 @@ func (w *Watcher) Seen() (fields []Field, log *LogChange) {
 	return w.fields, log
 }
 
+// Peek returns a Raft's fields and the last index of its log as they are now, and leaves
+// any changes for the next look. It finds nothing in a server that has no log.
+func (w *Watcher) Peek() (fields []Field, last int, found bool) {
+	if w.layout == nil {
+		return nil, 0, false
+	}
+	entries, first := w.findEntries()
+	if !entries.IsValid() {
+		return nil, 0, false
+	}
+	w.walker.walkRoots(w.logOwner)
+	return splitFields(w.walker.out), first + entries.Len() - 1, true
+}
+
 // Term returns the server's current term, or Unknown.
 func (w *Watcher) Term() int {
 	if w.layout == nil {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -69,17 +68,16 @@ func (t *Trace) activity(sends map[int]*Event) (lines []Line) {
 
 // essentials shows those of a server's fields that sound as if progress depends on them.
 func (e *Event) essentials() string {
-	essential := regexp.MustCompile(`(?i)^([\w.]*\.)?(state|status|num|\w*(term|role|commit|applied)(index)?)$|(next|match)index$`)
 	var words []string
 	if log := e.Log; log != nil && len(log.Entries) > 0 {
 		words = append(words, fmt.Sprintf("%s (the last of term %d)", span(log.First, log.Last()), log.Entries[len(log.Entries)-1].Term))
 	}
 	for _, field := range e.Fields {
-		if essential.MatchString(field.Path) && field.Value != "0" || strings.HasSuffix(field.Path, "otedFor") {
+		if essentialPath().MatchString(field.Path) && field.Value != "0" || ballotPath().MatchString(field.Path) {
 			words = append(words, lastTwo(field.Path)+" "+field.Value)
 		}
 	}
-	return inspect.Clip(cmp.Or(strings.Join(words, ", "), "nothing yet"), maxEssentials)
+	return clipList(cmp.Or(strings.Join(words, ", "), "nothing yet"), maxEssentials)
 }
 
 // contents shows a message's fields, without the elements of its lists.
@@ -90,5 +88,5 @@ func (e *Event) contents() string {
 			fields = append(fields, field.Path+":"+field.Value)
 		}
 	}
-	return "{" + inspect.Clip(strings.Join(fields, " "), maxExchange) + "}"
+	return "{" + inspect.Clip(shortenIDs(strings.Join(fields, " ")), maxExchange) + "}"
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/raftlab/raftlab/internal/inspect"
@@ -11,34 +12,91 @@ import (
 
 const maxChangeText = 400
 
-// StateEvent puts a change into words, the log and texts first. Deadlines are told only
-// if nothing else has changed.
+// The order in which a change's parts are told, as only the first few fit on a line.
+const (
+	rankLog = iota
+	rankText
+	rankEssential
+	rankChanged
+	rankNew
+	rankSize
+	rankMinor // told only if nothing else has changed
+)
+
+// StateEvent puts a change into words.
 func StateEvent(change inspect.Change) Event {
 	event := Event{Kind: State, Log: change.Log}
-	var data, major, lesser, minor []string
+	var ranks [rankMinor + 1][]string
 	if change.Log != nil {
-		data = describeLog(change.Log)
+		ranks[rankLog] = describeLog(change.Log)
 	}
 	for _, field := range change.Fields {
 		event.Fields = append(event.Fields, field.Field)
-		field.Path = lastTwo(field.Path)
-		switch {
-		case isMinor(cmp.Or(field.Value, field.Was)):
-			minor = append(minor, field.Path+" = "+cmp.Or(field.Value, "gone"))
-		case field.Value == "" || field.Was == "":
-			lesser = append(lesser, field.Path+" = "+cmp.Or(field.Value, "gone"))
-		case strings.HasPrefix(field.Value, `"`):
-			data = append(data, field.Path+" "+field.Was+"→"+field.Value)
-		default:
-			major = append(major, field.Path+" "+field.Was+"→"+field.Value)
+		if rank, words := describeField(field, change.Fields); words != "" && !slices.Contains(ranks[rank], words) {
+			ranks[rank] = append(ranks[rank], words)
 		}
 	}
-	words := slices.Concat(data, major, lesser)
+	words := slices.Concat(ranks[:rankMinor]...)
 	if event.Minor = len(words) == 0; event.Minor {
-		words = minor
+		words = ranks[rankMinor]
 	}
-	event.Text = inspect.Clip(strings.Join(words, ", "), maxChangeText)
+	event.Text = clipList(strings.Join(words, ", "), maxChangeText)
 	return event
+}
+
+// describeField returns no words for a field that has gone with the struct around it.
+func describeField(field inspect.FieldChange, all []inspect.FieldChange) (rank int, words string) {
+	name := lastTwo(field.Path)
+	switch {
+	case field.Value == "":
+		if element, found := deletedElement(field.Path, all); found {
+			words = lastTwo(element) + " is gone"
+		}
+		return rankNew, words
+	case isMinor(field.Value):
+		return rankMinor, name + " = " + field.Value
+	case strings.HasPrefix(field.Value, "len "):
+		return rankSize, name + " " + cmp.Or(field.Was, "len 0") + "→" + strings.TrimPrefix(field.Value, "len ")
+	case strings.HasPrefix(field.Value, `"`) && field.Value != field.Was+`""`:
+		rank = rankText
+	case field.Was == "":
+		rank = rankNew
+	case essentialPath().MatchString(field.Path):
+		rank = rankEssential
+	default:
+		rank = rankChanged
+	}
+	if field.Was == "" {
+		return rank, name + " = " + field.Value
+	}
+	return rank, name + " " + field.Was + "→" + field.Value
+}
+
+// deletedElement returns the element on a path whose slice or map has shrunk.
+func deletedElement(path string, all []inspect.FieldChange) (element string, found bool) {
+	length := func(value string) int {
+		n, _ := strconv.Atoi(strings.TrimPrefix(value, "len "))
+		return n
+	}
+	for _, field := range all {
+		if rest, within := strings.CutPrefix(path, field.Path+"["); within && field.Value != "" && length(field.Value) < length(field.Was) {
+			key, _, _ := strings.Cut(rest, "]")
+			return field.Path + "[" + key + "]", true
+		}
+	}
+	return "", false
+}
+
+// DescribeMemory says what a Raft has, of all that it must not forget. last is the
+// last index of its log.
+func DescribeMemory(fields []inspect.Field, last int) string {
+	var words []string
+	for _, field := range fields {
+		if ballotPath().MatchString(field.Path) {
+			words = append(words, lastTwo(field.Path)+" "+field.Value)
+		}
+	}
+	return strings.Join(append(words, fmt.Sprint("log up to ", last)), ", ")
 }
 
 // lastTwo shortens a path such as KVServer.store.sessions[7].Seq to sessions[7].Seq.

@@ -33,12 +33,31 @@ func readClues(message string) (c clues) {
 
 func (c *clues) names(node string) bool { return slices.Contains(c.nodes, node) }
 
+func (c *clues) namesGroupOf(node string) bool {
+	return slices.ContainsFunc(c.nodes, func(word string) bool { return groupOf(word) == groupOf(node) })
+}
+
+// commitBy returns the index in question that a change commits, if it does.
+func (c *clues) commitBy(event *Event) (index int, commits bool) {
+	if log := event.Log; log != nil && !event.Boot {
+		for _, index := range c.indexes {
+			if log.WasCommit < index && index <= log.Commit {
+				return index, true
+			}
+		}
+	}
+	return 0, false
+}
+
 func (c *clues) indexWithin(first, last int) bool {
 	return slices.ContainsFunc(c.indexes, func(index int) bool { return first <= index && index <= last })
 }
 
+// valueIn reports whether text holds one of the values, as itself or as a map's key.
 func (c *clues) valueIn(text string) bool {
-	return slices.ContainsFunc(c.values, func(value string) bool { return strings.Contains(text, value) })
+	return slices.ContainsFunc(c.values, func(value string) bool {
+		return strings.Contains(text, value) || strings.Contains(text, "["+strings.Trim(value, `"`)+"]")
+	})
 }
 
 // suspectAnswerer adds to the clues the server that answered the last operation in a

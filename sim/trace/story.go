@@ -1,8 +1,6 @@
 package trace
 
 import (
-	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -10,13 +8,10 @@ import (
 	"github.com/raftlab/raftlab/internal/inspect"
 )
 
-const (
-	storyLength   = 16
-	maxStoryText  = 120
-	noticeableLag = 50 * time.Millisecond
-)
+const storyLength = 16
 
-// A Line is one of a story. A report that lacks room drops the lightest.
+// A Line is one of a story. A report that lacks room drops the lightest. One that
+// starts with a space adds to the line above, and is lighter than that.
 type Line struct {
 	At     time.Duration
 	Text   string
@@ -30,31 +25,36 @@ const (
 	related               // concerns the index or the term, on some other server
 	recent                // among the last things that happened
 	central               // concerns the index or the term, on a server that the evidence names
-	Decisive              // commits or removes the entry in question
+	Decisive              // commits, removes or forgets what is in question
 )
 
 // Story picks the few events that best explain a failure with this message. If
 // the run was stuck, it ends with what each server was doing.
 func (t *Trace) Story(message string, stuck bool) (lines []Line) {
-	teller := storyteller{clues: readClues(message), stuck: stuck, sends: map[int]*Event{}, told: map[string]int{},
-		election: regexp.MustCompile(`(?i)(term|vote\w*|role|state|status) \S+→`)}
-	for i := range t.Events {
-		if event := &t.Events[i]; event.Kind == Send {
-			teller.sends[event.Message] = event
+	s := newStoryteller(t, message, stuck)
+	type pick struct {
+		*Event
+		weight int
+	}
+	var picks []pick
+	for i := range slices.Backward(t.Events) {
+		if weight := s.weigh(&t.Events[i]); weight > 0 {
+			picks = append(picks, pick{&t.Events[i], weight})
 		}
 	}
-	teller.answer = teller.suspectAnswerer(t, teller.sends)
-	for i := len(t.Events) - 1; i >= 0; i-- {
-		event := &t.Events[i]
-		if weight := teller.weigh(event); weight > 0 {
-			lines = append(lines, Line{At: event.At, Number: event.Number, Weight: weight, Text: teller.tell(event)})
+	slices.SortStableFunc(picks, func(a, b pick) int { return b.weight - a.weight })
+	picks = picks[:min(len(picks), storyLength)]
+	slices.SortFunc(picks, func(a, b pick) int { return a.Number - b.Number })
+	for _, p := range picks {
+		lines = append(lines, Line{At: p.At, Number: p.Number, Weight: p.weight, Text: s.tell(p.Event)})
+		if p.weight == Decisive {
+			for _, detail := range s.details(t, p.Event) {
+				lines = append(lines, Line{At: p.At, Number: p.Number, Weight: central, Text: "  " + detail})
+			}
 		}
 	}
-	slices.SortStableFunc(lines, func(a, b Line) int { return b.Weight - a.Weight })
-	lines = lines[:min(len(lines), storyLength)]
-	slices.SortFunc(lines, func(a, b Line) int { return a.Number - b.Number })
 	if stuck {
-		lines = append(lines, t.activity(teller.sends)...)
+		lines = append(lines, t.activity(s.sends)...)
 	}
 	return lines
 }
@@ -62,11 +62,25 @@ func (t *Trace) Story(message string, stuck bool) (lines []Line) {
 // A storyteller goes through a trace backwards.
 type storyteller struct {
 	clues
-	stuck    bool
-	election *regexp.Regexp
-	sends    map[int]*Event // by message
-	told     map[string]int // see few
-	answer   *Event         // see suspectAnswerer
+	stuck   bool
+	sends   map[int]*Event // by message
+	replies map[int]*Event // by request
+	answer  *Event         // see suspectAnswerer
+	told    map[string]int // see few
+	// forgetful are the servers whose restart is decisive, until the save before it is found.
+	forgetful map[string]bool
+}
+
+func newStoryteller(t *Trace, message string, stuck bool) *storyteller {
+	s := &storyteller{clues: readClues(message), stuck: stuck,
+		sends: map[int]*Event{}, replies: map[int]*Event{}, told: map[string]int{}, forgetful: map[string]bool{}}
+	for i := range t.Events {
+		if event := &t.Events[i]; event.Kind == Send {
+			s.sends[event.Message], s.replies[event.Request] = event, event
+		}
+	}
+	s.answer = s.suspectAnswerer(t, s.sends)
+	return s
 }
 
 // few reports true for the first n calls about a topic: the latest events on it.
@@ -77,91 +91,104 @@ func (s *storyteller) few(n int, topic string) bool {
 
 // weigh returns 0 for an event that is not worth telling.
 func (s *storyteller) weigh(event *Event) int {
-	landmark := event.Kind == Story || event.Kind == Fault
 	switch {
 	case event == s.answer:
 		return Decisive
 	case s.answer != nil && event.Number > s.answer.Number: // a history is checked only now and then
-	case landmark && s.few(4, "landmarks"):
-		return recent
-	case landmark && s.few(4, "background"):
-		return background
+	case event.Kind == Story || event.Kind == Fault:
+		return s.weighLandmark(event)
 	case event.Kind == Apply && len(s.indexes) > 0 && s.names(event.Node) && s.few(2, "applies"):
 		return central
+	case event.Kind == Save && s.forgetful[event.Node]:
+		delete(s.forgetful, event.Node)
+		return Decisive
 	case event.Kind == State && !event.Minor:
-		return s.weighChange(event)
+		weight := max(s.weighLog(event), s.weighFields(event))
+		if event.Boot && weight == Decisive {
+			s.forgetful[event.Node] = true
+		}
+		return weight
 	}
 	return 0
 }
 
-func (s *storyteller) weighChange(event *Event) (weight int) {
-	named := s.names(event.Node)
-	bears := related
-	if named {
-		bears = central
+func (s *storyteller) weighLandmark(event *Event) int {
+	// A line such as "slow clocks: S0 S1" replaces the earlier ones of its kind.
+	switch kind, _, _ := strings.Cut(event.Text, ":"); {
+	case !s.few(1, "landmark "+kind):
+	case s.few(4, "landmarks"):
+		return recent
+	case s.few(4, "background"):
+		return background
 	}
-	raise := func(to int, applies bool) {
-		if applies {
-			weight = max(weight, to)
-		}
-	}
-	if log := event.Log; log != nil {
-		first, last := removed(log)
-		raise(Decisive, first <= last && s.indexWithin(first, last) && s.few(3, "removals"))
-		// A sound server cuts its log only to put other entries there.
-		raise(central, first <= last && len(log.Entries) == 0 && s.few(2, "bare removals"))
-		raise(bears, s.indexWithin(log.From, log.Last()) && s.few(2, "appends on "+event.Node))
-		raise(bears, s.indexWithin(log.WasFirst, log.First-1) && s.few(1, "snapshots on "+event.Node))
-		raise(central, named && log.First > log.WasLast+1 && s.few(1, "installs on "+event.Node))
-		if s.indexWithin(log.WasCommit+1, log.Commit) && !event.Boot {
-			raise(bears, s.few(1, "commits on "+event.Node))
-			// Only a leader commits on a reply, or on no message at all.
-			raise(Decisive, (event.Message == 0 || s.sends[event.Message] != nil && s.sends[event.Message].Request != 0) && s.few(2, "commits"))
-		}
-	}
-	raise(bears, slices.Contains(s.terms, event.Term) && s.election.MatchString(event.Text) && s.few(3, "elections on "+event.Node))
-	raise(bears, event.Boot && s.few(1, "restarts of "+event.Node))
-	raise(central, named && !s.stuck && s.few(1, "last on "+event.Node))
-	raise(Decisive, named && s.valueIn(event.Text) && s.few(3, "values"))
-	// The latest change at each line, so that heartbeats do not crowd out what is rare.
-	raise(recent, named && s.few(1, event.Node+" at "+event.Where) && s.few(6, "lines of "+event.Node))
-	return weight
+	return 0
 }
 
-func (s *storyteller) tell(event *Event) string {
-	switch event.Kind {
-	case Story, Fault:
-		return event.Text
-	case Send:
-		return fmt.Sprintf("%s answers %s's %s with %s", event.Node, event.Peer, event.method(), event.contents())
-	case Apply:
-		return event.Node + " " + event.Text
+// bearing is the weight of an event that concerns what the evidence names.
+func (s *storyteller) bearing(event *Event) int {
+	if s.names(event.Node) {
+		return central
 	}
-	text := event.Node
-	if event.Boot {
-		text += " is back"
-	} else if sent := s.sends[event.Message]; sent != nil {
-		text += " on " + sent.describe()
-		if request := s.sends[sent.Request]; request != nil {
-			sent = request
-		}
-		if lag := event.At - sent.At; lag > noticeableLag {
-			text += fmt.Sprintf(", %.2fs old", lag.Seconds())
-		}
-	}
-	text += ": " + inspect.Clip(event.Text, maxStoryText)
-	if event.Where != "" {
-		text += " (" + event.Where + ")"
-	}
-	return text
+	return related
 }
 
-// describe names the message that e sends.
-func (e *Event) describe() string {
-	if e.Request != 0 {
-		return e.Node + "'s reply to " + e.method()
+// A scale keeps the greatest weight that applies.
+type scale struct{ weight int }
+
+func (s *scale) raise(to int, applies bool) {
+	if applies {
+		s.weight = max(s.weight, to)
 	}
-	return e.Node + "'s " + e.method()
 }
 
-func (e *Event) method() string { return e.Text[strings.LastIndex(e.Text, ".")+1:] }
+func (s *storyteller) weighLog(event *Event) int {
+	log, node, bears := event.Log, event.Node, s.bearing(event)
+	if log == nil {
+		return 0
+	}
+	var scale scale
+	first, last := removed(log)
+	scale.raise(Decisive, first <= last && s.indexWithin(first, last) && s.few(3, "removals"))
+	// A sound server cuts its log only to put other entries there.
+	scale.raise(central, first <= last && len(log.Entries) == 0 && s.few(2, "bare removals"))
+	scale.raise(bears, s.indexWithin(log.From, log.Last()) && s.few(2, "appends on "+node))
+	scale.raise(bears, s.indexWithin(log.WasFirst, log.First-1) && s.few(1, "snapshots on "+node))
+	scale.raise(central, s.names(node) && log.First > log.WasLast+1 && s.few(1, "installs on "+node))
+	if _, commits := s.commitBy(event); commits {
+		if s.few(1, "commits on "+node) {
+			scale.raise(related, true)
+			scale.raise(Decisive, s.names(node))
+		}
+		// Only a leader commits on a reply, or on no message at all.
+		sent := s.sends[event.Message]
+		scale.raise(Decisive, (event.Message == 0 || sent != nil && sent.Request != 0) && s.few(2, "commits"))
+	}
+	return scale.weight
+}
+
+func (s *storyteller) weighFields(event *Event) int {
+	node, named, bears := event.Node, s.names(event.Node), s.bearing(event)
+	var scale scale
+	election := electionChange().MatchString(event.Text)
+	scale.raise(bears, election && slices.Contains(s.terms, event.Term) && s.few(3, "elections on "+node))
+	scale.raise(bears, event.Boot && s.few(1, "restarts of "+node))
+	scale.raise(Decisive, event.Boot && len(s.terms) > 0 && ballotChange().MatchString(event.Text) && s.few(2, "lost ballots"))
+	if s.valueIn(event.Text) {
+		scale.raise(Decisive, named && s.few(4, "values"))
+		// The servers of a group all make the same changes, so one stands for the rest.
+		change, _, _ := strings.Cut(event.Text, ", ")
+		scale.raise(central, !s.namesGroupOf(node) && s.few(1, change) && s.few(4, "values elsewhere"))
+	}
+	// A service's wrong answer seldom comes from its Raft's routine.
+	if named && (s.answer == nil || election || !event.isRaftsAlone()) {
+		scale.raise(central, !s.stuck && s.few(1, "last on "+node))
+		// The latest change at each line, so that heartbeats do not crowd out what is rare.
+		scale.raise(recent, s.few(1, node+" at "+event.Where) && s.few(6, "lines of "+node))
+	}
+	return scale.weight
+}
+
+// isRaftsAlone reports whether a change leaves the service above a Raft as it was.
+func (e *Event) isRaftsAlone() bool {
+	return !slices.ContainsFunc(e.Fields, func(field inspect.Field) bool { return !strings.HasPrefix(field.Path, "Raft.") })
+}

@@ -77,3 +77,52 @@ func TestAFloodOfPrintOutsLeavesTheOtherEvents(t *testing.T) {
 		t.Errorf("kept %d events, the first three %.60v, with print-outs from %v", len(kept), kept[:3], trace.PrintsFrom)
 	}
 }
+
+func logChange(node string, from, commit int, terms ...int) Event {
+	log := &inspect.LogChange{First: 1, Commit: commit, From: from, WasFirst: 1, WasLast: from - 1}
+	for _, term := range terms {
+		log.Entries = append(log.Entries, inspect.Entry{Term: term})
+	}
+	event := StateEvent(inspect.Change{Log: log})
+	event.Node, event.Term = node, 3
+	return event
+}
+
+func TestACommitComesWithItsCallAndWhoHeldTheEntry(t *testing.T) {
+	commit := logChange("S0", 3, 2, 3)
+	commit.Message = 2
+	story := record(logChange("S0", 1, 0, 1, 1), logChange("S1", 1, 0, 1, 2), logChange("S2", 1, 0, 1), logChange("Ctl0", 1, 0, 1, 1),
+		Event{Kind: Send, Node: "S0", Message: 1, Fields: []inspect.Field{{Path: "ID", Value: "8337394994635944531"}}},
+		Event{Kind: Send, Node: "S2", Message: 2, Request: 1, Fields: []inspect.Field{{Path: "OK", Value: "true"}}},
+		commit, logChange("S2", 2, 0, 4), Event{Kind: End},
+	).Story("At index 2, S1 applied x.", false)
+	expectLine(t, story, "{ID:…4531} → {OK:true}")
+	expectLine(t, story, "S0 is in term 3, and entry 2 is missing on S2, of term 1 on S0, of term 2 on S1")
+}
+
+func TestAForgottenVoteComesWithTheLastSave(t *testing.T) {
+	restart := StateEvent(inspect.Change{Fields: []inspect.FieldChange{{Path: "votedFor", Value: "-1", Was: "0"}}})
+	restart.Node, restart.Boot = "S2", true
+	memory := DescribeMemory([]inspect.Field{{Path: "me", Value: "2"}, {Path: "votedFor", Value: "-1"}}, 7)
+	story := record(Event{Kind: Save, Node: "S2"}, Event{Kind: Save, Node: "S2", Text: memory}, restart, Event{Kind: Save, Node: "S2"}, Event{Kind: End}).
+		Story("S0 and S1 both claimed to lead in term 1.", false)
+	expectLine(t, story, "S2 saves for the last time: votedFor -1, log up to 7")
+	if len(story) != 2 {
+		t.Errorf("got %+v, want one save and the restart", story)
+	}
+}
+
+func TestAChangeIsToldWithWhatMattersFirst(t *testing.T) {
+	got := StateEvent(inspect.Change{Fields: []inspect.FieldChange{
+		{Path: "waiting", Value: "len 0", Was: "len 1"},
+		{Path: "beats", Value: "2", Was: "1"},
+		{Path: "deadline", Value: "@2.000s", Was: "@1.000s"},
+		{Path: "commitIndex", Value: "5", Was: "4"},
+		{Path: "data[k]", Value: `"v"`},
+		{Path: "waiting[5].term", Was: "1"},
+		{Path: "waiting[5].done", Was: "false"},
+	}}).Text
+	if want := `data[k] = "v", commitIndex 4→5, beats 1→2, waiting[5] is gone, waiting len 1→0`; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
