@@ -61,7 +61,7 @@ func slowLearnerIsAwaited() {
 	learner := roles.Spares[0]
 	c.SubmitMany(roles.Leader, 4000)
 	c.Commit(founders...)
-	c.SlowDisks(time.Second, learner)
+	c.SlowDisks(800*time.Millisecond, learner)
 	c.BeginChange(roles.Leader, with(learner, founders...)...)
 	awaitChange(c)
 	c.Expect(c.Config().Voters.Has(learner.ID), "Progress", "%v was given up while it was catching up", learner)

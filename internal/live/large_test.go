@@ -18,10 +18,14 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/raftlab/raftlab/internal/live/local"
+	"github.com/raftlab/raftlab/kvapi"
 	"github.com/raftlab/raftlab/kvclient"
 )
 
-var keyCount = flag.Int64("keys", 50_000, "the number of keys in TestLargeStore")
+var (
+	keyCount  = flag.Int64("keys", 50_000, "the number of keys in TestLargeStore")
+	crowdSize = flag.Int("crowd", 100, "the number of clients in TestCrowdWithLargestValues")
+)
 
 const (
 	writerCount = 256
@@ -73,6 +77,27 @@ func TestLargeStore(t *testing.T) {
 	if n != *keyCount {
 		t.Errorf("the new member has %d keys", n)
 	}
+}
+
+// Far more is asked at once than a connection or a leader holds. All of it gets its turn.
+func TestCrowdWithLargestValues(t *testing.T) {
+	client, ctx := dial(t, startCluster(t)), patiently(t)
+	value := strings.Repeat("v", kvapi.MaxValueSize)
+	var crowd errgroup.Group
+	for i := range *crowdSize {
+		crowd.Go(func() error {
+			key := strconv.Itoa(i % 10)
+			if err := client.Put(ctx, key, value); err != nil {
+				return err
+			}
+			got, _, err := client.Get(ctx, key)
+			if err == nil && got != value {
+				err = fmt.Errorf("%s holds %d bytes that were never written", key, len(got))
+			}
+			return err
+		})
+	}
+	check(t, crowd.Wait())
 }
 
 // A watch keeps a cluster under load, and notes the most that any server uses.

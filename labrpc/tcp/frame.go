@@ -31,7 +31,12 @@ const (
 	MaxConnections = 1024
 
 	maxGreeting = 64 << 10
-	maxBacklog  = 256 << 20 // bytes that wait for the socket
+	// maxBacklog is how many bytes may wait for a socket. Further frames wait for room.
+	maxBacklog = 8 << 20
+	// maxIntake is how many bytes of large requests a server works on for its clients.
+	// The rest stay unread, or a crowd would make every request late and send it again.
+	maxIntake    = 32 << 20
+	largeRequest = 32 << 10
 )
 
 const (

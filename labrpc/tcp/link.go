@@ -3,7 +3,6 @@ package tcp
 import (
 	"bufio"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -20,10 +19,7 @@ const (
 	maxRecycled = 16 << 20
 )
 
-var (
-	errSilent  = fmt.Errorf("the other end was silent for %v", maxSilence)
-	errBacklog = errors.New("the other end does not keep up with what is sent to it")
-)
+var errSilent = fmt.Errorf("the other end was silent for %v", maxSilence)
 
 // A link is either end of a connection, once the greetings are over.
 type link struct {
@@ -34,10 +30,11 @@ type link struct {
 	queued chan struct{} // wakes the writer
 
 	writingLong atomic.Bool // a write of more than longWrite bytes is under way
+	holdingBack atomic.Bool // this end does not read for now, so silence means nothing
 
-	mu      sync.Mutex
-	queue   *[]byte // the frames that wait for the writer; nil if there are none
-	largest int     // the size of the largest of them, which does not count toward maxBacklog
+	mu    sync.Mutex
+	queue *[]byte       // the frames that wait for the writer; nil if there are none
+	room  chan struct{} // nil unless the queue is full; closed when the writer takes it
 }
 
 // buffers are shared by all links, so an idle one holds none.
@@ -59,23 +56,50 @@ func newLink(ctx context.Context, socket net.Conn) *link {
 	return l
 }
 
-// send queues a frame, as appendFrame makes it, without waiting for the socket. The
-// frame is lost if the link ends. The error is that of encoding value.
-func (l *link) send(f frame, value any) (err error) {
+// send queues a frame, as appendFrame makes it, once there is room. If it fails,
+// nothing is sent: the error wraps labrpc.ErrNotSent, or is that of encoding value.
+func (l *link) send(ctx context.Context, f frame, value any) error {
+	for {
+		room, err := l.offer(f, value)
+		if room == nil {
+			return err
+		}
+		select {
+		case <-room:
+		case <-ctx.Done():
+			return notSent(context.Cause(ctx))
+		case <-l.ctx.Done():
+			return notSent(context.Cause(l.ctx))
+		}
+	}
+}
+
+// offer is send without the wait. If the queue is full, it returns what to wait for.
+func (l *link) offer(f frame, value any) (room <-chan struct{}, err error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	if l.room != nil {
+		return l.room, nil
+	}
 	if l.queue == nil {
-		l.queue, l.largest = buffers.Get().(*[]byte), 0
-		l.queued <- struct{}{} // it has room: the writer took the last signal before the last queue
+		l.queue = buffers.Get().(*[]byte)
+		l.queued <- struct{}{} // never blocks: the writer took the last signal before the last queue
 	}
-	before := len(*l.queue)
-	if before-l.largest > maxBacklog {
-		l.close(errBacklog)
-		return nil
+	if *l.queue, err = appendFrame(*l.queue, f, value); len(*l.queue) >= maxBacklog {
+		l.room = make(chan struct{})
 	}
-	*l.queue, err = appendFrame(*l.queue, f, value)
-	l.largest = max(l.largest, len(*l.queue)-before)
-	return err
+	return nil, err
+}
+
+func (l *link) takeQueue() *[]byte {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.room != nil {
+		close(l.room)
+	}
+	queue := l.queue
+	l.queue, l.room = nil, nil
+	return queue
 }
 
 func (l *link) write() {
@@ -88,11 +112,7 @@ func (l *link) write() {
 		// Goroutines that are ready to run may be about to send too, and a
 		// write costs far more than letting them.
 		runtime.Gosched()
-		l.mu.Lock()
-		batch := l.queue
-		l.queue = nil
-		l.mu.Unlock()
-
+		batch := l.takeQueue()
 		l.writingLong.Store(len(*batch) > longWrite)
 		if _, err := l.socket.Write(*batch); err != nil {
 			l.close(err)
@@ -107,8 +127,8 @@ func (l *link) write() {
 func (l *link) watch() {
 	var silence time.Duration
 	l.everyPulse(func() {
-		_ = l.send(frame{kind: kindPulse}, nil)
-		if silence += pulse; l.heard.Swap(false) {
+		_, _ = l.offer(frame{kind: kindPulse}, nil) // a full queue is as good as a pulse
+		if silence += pulse; l.heard.Swap(false) || l.holdingBack.Load() {
 			silence = 0
 		}
 		if silence >= maxSilence {

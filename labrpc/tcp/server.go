@@ -7,9 +7,10 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"runtime"
 	"sync/atomic"
 	"time"
+
+	"golang.org/x/sync/semaphore"
 
 	"github.com/raftlab/raftlab/labrpc"
 )
@@ -20,7 +21,8 @@ type Grant struct {
 	Handlers   *labrpc.Server
 	MaxRequest int // a larger one closes the connection
 	// FromPeer says that the client is another server. Its connection does not count
-	// toward MaxConnections, and its handlers nearly always start in the order of its calls.
+	// toward MaxConnections, its requests never wait for those of others, and their
+	// handlers nearly always start in order.
 	FromPeer bool
 }
 
@@ -40,6 +42,7 @@ var errTooManyConnections = fmt.Errorf("the server has its limit of %d connectio
 // It does not wait for handlers.
 func (s *Server) Serve(ctx context.Context, listener net.Listener) {
 	context.AfterFunc(ctx, func() { _ = listener.Close() })
+	intake := semaphore.NewWeighted(maxIntake)
 	for {
 		switch socket, err := listener.Accept(); {
 		case errors.Is(err, net.ErrClosed):
@@ -50,12 +53,12 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) {
 			s.greeting.Add(-1)
 			_ = socket.Close()
 		default:
-			go s.serve(ctx, socket)
+			go s.serve(ctx, socket, intake)
 		}
 	}
 }
 
-func (s *Server) serve(ctx context.Context, socket net.Conn) {
+func (s *Server) serve(ctx context.Context, socket net.Conn, intake *semaphore.Weighted) {
 	if s.TLS != nil {
 		socket = tls.Server(socket, s.TLS)
 	}
@@ -80,7 +83,7 @@ func (s *Server) serve(ctx context.Context, socket net.Conn) {
 		return
 	}
 	_ = socket.SetDeadline(time.Time{})
-	w := &workers{link: newLink(ctx, socket), handlers: grant.Handlers, idle: make(chan job), inOrder: grant.FromPeer}
+	w := &workers{link: newLink(ctx, socket), grant: grant, intake: intake, idle: make(chan job)}
 	_ = w.link.receive(grant.MaxRequest, w.start)
 	close(w.idle)
 }
@@ -97,52 +100,4 @@ func (s *Server) admit(socket net.Conn) (Grant, error) {
 		}
 	}
 	return s.Admit(greeting, certificate)
-}
-
-// workers run the requests of one connection. A handler may block, so each
-// request needs a goroutine, and one that has grown its stack is worth keeping.
-type workers struct {
-	link     *link
-	handlers *labrpc.Server
-	idle     chan job // hands a job to a worker that has none
-	running  atomic.Int32
-	inOrder  bool
-}
-
-type job struct {
-	call    uint32
-	request labrpc.Request
-}
-
-func (w *workers) start(f frame) error {
-	if f.kind != kindRequest {
-		return errForeign
-	}
-	if w.running.Load() >= MaxCalls {
-		return w.link.send(refusal(f.call, errTooManyCalls), nil)
-	}
-	request, err := w.handlers.Decode(f.method, f.body)
-	if err != nil {
-		return w.link.send(refusal(f.call, err), nil)
-	}
-	w.running.Add(1)
-	select {
-	case w.idle <- job{f.call, request}:
-	default:
-		go w.work(job{f.call, request})
-	}
-	if w.inOrder {
-		runtime.Gosched() // Go would run the goroutine that it woke last first
-	}
-	return nil
-}
-
-func (w *workers) work(j job) {
-	for open := true; open; j, open = <-w.idle {
-		reply := j.request.Run()
-		w.running.Add(-1)
-		if err := w.link.send(frame{kind: kindReply, call: j.call}, reply); err != nil {
-			_ = w.link.send(refusal(j.call, fmt.Errorf("encoding the reply: %w", err)), nil)
-		}
-	}
 }

@@ -3,8 +3,8 @@ package tcp
 import (
 	"context"
 	"errors"
-	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/raftlab/raftlab/labgob"
@@ -34,7 +34,8 @@ type session struct {
 type call struct {
 	id     uint32
 	reply  any
-	waited time.Duration
+	queued atomic.Bool
+	waited time.Duration // since then
 	done   chan struct{} // closed once reply is filled in or err is set
 	err    error
 }
@@ -64,10 +65,11 @@ func (s *session) call(ctx context.Context, method string, args, reply any) erro
 	if err := s.begin(c); err != nil {
 		return notSent(err)
 	}
-	if err := s.link.send(frame{kind: kindRequest, call: c.id, method: method}, args); err != nil {
+	if err := s.link.send(ctx, frame{kind: kindRequest, call: c.id, method: method}, args); err != nil {
 		s.take(c.id)
-		return fmt.Errorf("encoding the arguments: %w", err)
+		return err
 	}
+	c.queued.Store(true)
 	select {
 	case <-c.done:
 	case <-ctx.Done():
@@ -132,6 +134,9 @@ func (s *session) expireCalls() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for id, c := range s.waiting {
+		if !c.queued.Load() {
+			continue
+		}
 		if c.waited += pulse; c.waited > callTimeout {
 			delete(s.waiting, id)
 			c.finish(errTimedOut)

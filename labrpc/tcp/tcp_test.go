@@ -13,6 +13,8 @@ import (
 	"testing/synctest"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/raftlab/raftlab/labrpc"
 )
 
@@ -197,6 +199,40 @@ func TestLimitsOnCallsAndConnections(t *testing.T) {
 	expectError(t, err, "limit of 1024 connections")
 	dialer.Greeting = saying("peer")
 	expectEcho(t, connect(t, dialer), "a peer gets in")
+}
+
+// The server reads only so much, the client queues only so much, and the rest waits.
+func TestLargeRequestsWaitTheirTurn(t *testing.T) {
+	const size, crowd = 4 << 20, 16
+	synctest.Test(t, func(t *testing.T) {
+		s, far := pipeSession(t.Context())
+		echo := &Echo{make(chan struct{}, crowd), make(chan struct{})}
+		w := &workers{
+			link: newLink(t.Context(), far), grant: Grant{Handlers: labrpc.NewServer(echo)},
+			intake: semaphore.NewWeighted(maxIntake), idle: make(chan job),
+		}
+		go func() { _ = w.link.receive(MaxFrame, w.start); close(w.idle) }()
+		text := strings.Repeat("x", size)
+		var callers sync.WaitGroup
+		for range crowd {
+			callers.Go(func() {
+				if err := s.call(t.Context(), "Echo.Block", text, new(string)); err != nil {
+					t.Error(err)
+				}
+			})
+		}
+		time.Sleep(2 * maxSilence)
+		if running := len(echo.entered); running != maxIntake/size-1 {
+			t.Errorf("the server works on %d requests of 4 MiB", running)
+		}
+		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+		defer cancel()
+		if err := s.call(ctx, "Echo.Say", "", nil); !errors.Is(err, labrpc.ErrNotSent) {
+			t.Errorf("a call that found no room got %v", err)
+		}
+		close(echo.release)
+		callers.Wait()
+	})
 }
 
 // pipeSession returns a session in a synctest bubble, and the other end of its socket.

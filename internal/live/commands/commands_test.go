@@ -4,7 +4,9 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
+	"github.com/raftlab/raftlab/internal/live/roster"
 	"github.com/raftlab/raftlab/kvapi"
 	"github.com/raftlab/raftlab/kvraft"
 	"github.com/raftlab/raftlab/labrpc"
@@ -141,6 +143,22 @@ func TestFoldersOfOthersAreRefused(t *testing.T) {
 	s.run("kv --servers @1,@4 put a 2", exitTrouble, "another cluster")
 	s.serve("@3", "--id 3 --data DIR/3"+threePeers)
 	s.run("kv --servers @3 get a", 0, "1\n")
+}
+
+// Without the leader, only one follower can tell that the other has lost its folder.
+func TestFollowersKnowEachOthersFolders(t *testing.T) {
+	s := newSite(t)
+	s.serve("@1", "--id 1 --data DIR/1"+threePeers)
+	s.serve("@2", "--id 2 --data DIR/2"+threePeers)
+	s.run("kv --servers @1 transfer 1", 0, "")
+	s.serve("@3", "--id 3 --data DIR/3"+threePeers)
+	for start := time.Now(); time.Since(start) < time.Minute; time.Sleep(10 * time.Millisecond) {
+		answers, _ := roster.Inquire(t.Context(), []string{s.names.Replace("@2")}, nil)
+		if len(answers) > 0 && answers[0].Member(3).Folder != "" {
+			return
+		}
+	}
+	t.Error("server 2 never learns of server 3's folder")
 }
 
 func TestMutualTLS(t *testing.T) {

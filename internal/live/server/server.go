@@ -151,6 +151,9 @@ func run(ctx context.Context, config Config, solution Solution, security *tls.Co
 	node := &Node{rf: rf, disk: disk}
 	go node.narrate(ctx, config.Log)
 	door := &door{book: book, forClients: labrpc.NewServer(service, node), forPeers: labrpc.NewServer(service, rf)}
+	// Followers never call each other, yet each must know the other's folder: if one
+	// came back empty, the two could elect a leader that lacks acknowledged writes.
+	go book.Gossip(ctx)
 	config.Ready(listener.Addr())
 	(&tcp.Server{TLS: security, Admit: door.admit}).Serve(ctx, listener)
 	return nil
