@@ -85,7 +85,7 @@ func (s *state) Snapshot() (encode func() []byte) {
 }
 
 func (s *state) Restore(snapshot []byte) {
-	*s = *newState(s.Gid) // decoding merges into what is there
+	*s = *newState(noGroup) // decoding merges into what is there
 	if err := labgob.Unmarshal(snapshot, s); err != nil {
 		panic(fmt.Sprintf("shardkv: decoding a snapshot: %v", err))
 	}
