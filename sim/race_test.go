@@ -39,3 +39,7 @@ func TestTheSimulatorShowsNoRaceOfItsOwn(t *testing.T) {
 		t.Errorf("got notes %q", result.Notes)
 	}
 }
+
+func TestReusedMemoryHasNoPast(t *testing.T) {
+	mustPass(t, probes, withEnv(withRace(probe("TestOthers", "ReusedMemory")), "GOGC=5"))
+}

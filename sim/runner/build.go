@@ -126,7 +126,11 @@ func (p *Package) build(ctx context.Context, race bool) (binary string, err erro
 	if p.options.GCFlags != "" {
 		flags = append(flags, "-gcflags="+p.options.GCFlags+" "+sameCapacities)
 	}
+	experiments := p.runner.tools.GOEXPERIMENT
 	if race {
+		// These packages would call allocators that do not tell the detector, and it would
+		// hold the last user of some memory against the next.
+		experiments += ",nosizespecializedmalloc"
 		// The linker may hand these packages' copy of a generic function to student
 		// code, so their atomics must stay calls that the detector sees.
 		const quiet = "=-race=false -d=ssa/intrinsics/off " + sameCapacities
@@ -135,7 +139,7 @@ func (p *Package) build(ctx context.Context, race bool) (binary string, err erro
 		}
 	}
 	defer time.AfterFunc(slowBuild, p.runner.announceSlowBuild).Stop()
-	binary, err = p.compileTests(ctx, flags...)
+	binary, err = p.compileTests(ctx, experiments, flags...)
 	var broken *BuildError
 	if errors.As(err, &broken) && strings.HasPrefix(broken.Output, "# runtime\n") {
 		return "", fmt.Errorf("the simulator does not support %s. %s, or set GOTOOLCHAIN=%s\n%.1000s",
@@ -157,7 +161,7 @@ func (r *Runner) announceSlowBuild() {
 
 // compileTests returns a binary that later builds leave alone. The go command
 // writes to a lasting place, where it can skip a link that is up to date.
-func (p *Package) compileTests(ctx context.Context, flags ...string) (binary string, err error) {
+func (p *Package) compileTests(ctx context.Context, experiments string, flags ...string) (binary string, err error) {
 	key := shortHash(append([]string{p.dir, p.runner.tools.GOROOT}, flags...)...)
 	folder := filepath.Join(p.runner.tools.cacheDir(), "binary-"+key)
 	if err := errors.Join(os.MkdirAll(folder, 0o755), os.Chtimes(folder, time.Now(), time.Now())); err != nil {
@@ -175,7 +179,7 @@ func (p *Package) compileTests(ctx context.Context, flags ...string) (binary str
 		return "", err
 	}
 	args := append(append([]string{"test", "-c", "-o", lasting}, flags...), "./"+relative)
-	if err := p.runner.runGo(ctx, args...); err != nil {
+	if err := p.runner.runGo(ctx, experiments, args...); err != nil {
 		return "", err
 	}
 	private, err := os.MkdirTemp(p.runner.session, "binary-")
@@ -194,11 +198,11 @@ var machineTrouble = sync.OnceValue(func() *regexp.Regexp {
 
 // runGo runs the go command in the module's root. The error is a *BuildError if
 // the code is at fault.
-func (r *Runner) runGo(ctx context.Context, args ...string) (err error) {
+func (r *Runner) runGo(ctx context.Context, experiments string, args ...string) (err error) {
 	cmd := command(ctx, r.GoCommand(), args...)
 	printed := &headAndTail{limit: defaultOutputKept}
 	cmd.Dir, cmd.Stdout, cmd.Stderr = r.Root(), printed, printed
-	cmd.Env = append(r.environ(cmd), "GOROOT="+r.tools.GOROOT, "GOCACHE="+r.tools.GOCACHE, "GOTOOLCHAIN=local")
+	cmd.Env = append(r.environ(cmd), "GOROOT="+r.tools.GOROOT, "GOCACHE="+r.tools.GOCACHE, "GOTOOLCHAIN=local", "GOEXPERIMENT="+experiments)
 	if r.sandbox == nil {
 		err = cmd.Run()
 	} else { // a whole class builds, so builds too must wait their turn

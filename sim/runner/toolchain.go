@@ -27,7 +27,7 @@ type toolchain struct {
 }
 
 type goEnv struct {
-	GOROOT, GOVERSION, GOCACHE, GOMODCACHE, GOMOD, CGO_ENABLED, CC string
+	GOROOT, GOVERSION, GOCACHE, GOMODCACHE, GOMOD, GOEXPERIMENT, CGO_ENABLED, CC string
 }
 
 func findToolchain(ctx context.Context, dir string) (*toolchain, error) {
@@ -55,7 +55,7 @@ func findToolchain(ctx context.Context, dir string) (*toolchain, error) {
 }
 
 func readGoEnv(ctx context.Context, dir string, settings ...string) (env goEnv, err error) {
-	cmd := command(ctx, "go", "env", "-json", "GOROOT", "GOVERSION", "GOCACHE", "GOMODCACHE", "GOMOD", "CGO_ENABLED", "CC")
+	cmd := command(ctx, "go", "env", "-json", "GOROOT", "GOVERSION", "GOCACHE", "GOMODCACHE", "GOMOD", "GOEXPERIMENT", "CGO_ENABLED", "CC")
 	var stderr strings.Builder
 	cmd.Dir, cmd.Stderr = dir, &stderr
 	cmd.Env = append(cmd.Environ(), settings...) // sets PWD, so a path through a link stays as it is

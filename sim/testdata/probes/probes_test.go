@@ -38,7 +38,7 @@ func TestOthers(t *testing.T) {
 		"OwnClocks": ownClocks, "SleepFloor": sleepFloor, "SleepHoldingLock": sleepHoldingLock,
 		"TimerSemantics": timerSemantics, "NodeControls": nodeControls,
 		"RacingHandlers": racingHandlers, "RacingEncoder": racingEncoder,
-		"RaceBetweenNodes": raceBetweenNodes, "NoRace": noRace,
+		"RaceBetweenNodes": raceBetweenNodes, "NoRace": noRace, "ReusedMemory": reusedMemory,
 		"Traced": traced, "Flood": flood, "Culprits": culprits,
 	}, call)...)
 }

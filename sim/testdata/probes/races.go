@@ -117,3 +117,25 @@ func noRace() {
 		byTimer++
 	})
 }
+
+// Calls through these are not inlined, so the objects are on the heap and labrpc allocates its own.
+var (
+	newEnd = labrpc.EndOf
+	ownEnd = func() *labrpc.ClientEnd { return new(labrpc.ClientEnd) }
+)
+
+// reusedMemory has labrpc allocate where another goroutine's garbage was.
+func reusedMemory() {
+	const objects = 200_000
+	onNode("A", func() {
+		for range objects {
+			*ownEnd() = labrpc.ClientEnd{}
+		}
+		time.Sleep(2 * time.Second)
+	}, func() {
+		time.Sleep(time.Second)
+		for range objects {
+			*newEnd(nil) = labrpc.ClientEnd{}
+		}
+	})
+}
