@@ -45,7 +45,7 @@ func TestAGigabyteOfPrintOutsGivesABoundedReport(t *testing.T) {
 func TestGoTestTellsACauseOnce(t *testing.T) {
 	expectMatch(t, "", `^[^B]*Broken in Culprits[^B]*Also: +seed 2, seed 3\n[^B]*-keep fault:3,17/op:/server:\S+\n +Timeline: /\S+\.html\n[^B]*$`,
 		"test", "./sim/testdata/probes", "-run", "Others/Culprits", "-seeds", "3")
-	expectMatch(t, "", `Expectation, as in Test\w+/\w+\n +Replay: `, "test", "./sim/testdata/probes", "-run", "(Others|Flags)/(Culprits|FailsOnSeed2)")
+	expectMatch(t, "", `Broken in.*Expectation, as in Test\w+\n +Replay: `, "test", "./sim/testdata/probes", "-run", "(Others|Flags)/(Culprits|FailsOnSeed2)")
 }
 
 func TestCoverageComesFromTheRuns(t *testing.T) {

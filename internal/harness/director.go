@@ -147,7 +147,7 @@ func (c *Cluster) TrueClocks(machines ...*Machine) {
 // and stops each right there for up to longest. The rest go on at full speed, so
 // much can happen between two critical sections of one goroutine. It does not block.
 func (c *Cluster) StallSome(window, longest time.Duration) {
-	c.Fault("goroutines that run in the next %v may stall for up to %v", window, longest)
+	c.Fault("goroutines that run in the next %v may stall for up to %v", window.Round(time.Microsecond), longest)
 	stallFor(window, 3, longest)
 }
 

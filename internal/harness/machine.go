@@ -55,9 +55,12 @@ func (m *Machine) describe() string {
 	if m.Process == nil {
 		return "down"
 	}
-	text := "reaches " + Names(slices.DeleteFunc(m.cluster.Except(m), func(to *Machine) bool {
-		return to.Process == nil || !m.Host.Reaches(to.Host)
-	}))
+	others := m.cluster.Except(m)
+	reached := slices.DeleteFunc(slices.Clone(others), func(to *Machine) bool { return to.Process == nil || !m.Host.Reaches(to.Host) })
+	text := "reaches " + Names(reached)
+	if len(reached) == len(others) && len(others) > 1 {
+		text = "reaches all"
+	}
 	if m.Process.Status != nil {
 		text = m.Process.Status() + "; " + text
 	}

@@ -20,9 +20,9 @@ import (
 // A testPackage is the package under test, shared by all of its tests.
 type testPackage struct {
 	*runner.Package
-	shown  sync.Map // see showOnce
-	causes sync.Map // the test that has explained each, by explain.Key
-	shrunk atomic.Int32
+	shown      sync.Map // see showOnce
+	causes     sync.Map // the test that has first shown each, by explain.Key
+	causeCount atomic.Int32
 }
 
 var ownPackage = sync.OnceValues(func() (*testPackage, error) {

@@ -4,6 +4,7 @@ package simtest
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -13,8 +14,11 @@ import (
 	"github.com/raftlab/raftlab/sim/runner"
 )
 
-// maxShrunk is how many causes one go test shrinks. One bug often shows as several.
-const maxShrunk = 2
+// One bug often shows as several causes, so one go test shrinks and explains only its first few.
+const (
+	maxShrunk    = 2
+	maxExplained = 3
+)
 
 // run calls t.Run from several goroutines. Unlike t.Parallel, that starts
 // subtests only as cores come free, so -failfast stops the rest.
@@ -27,25 +31,35 @@ func run(t *testing.T, scenarios []Scenario) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	queue := make(chan sim.Listing, len(scenarios))
-	for _, scenario := range list(t, scenarios) {
-		queue <- scenario
+	listings := list(t, scenarios)
+	queue := make(chan int, len(listings))
+	for i := range listings {
+		queue <- i
 	}
 	close(queue)
+	failures := make([][]*runner.Run, len(listings))
 	var workers sync.WaitGroup
 	for range tests.Cores() + 1 {
 		workers.Go(func() {
-			for scenario := range queue {
-				t.Run(scenario.Scenario, func(t *testing.T) { tests.runScenario(t, scenario) })
+			for i := range queue {
+				t.Run(listings[i].Scenario, func(t *testing.T) {
+					// With -v and -json, editors show each scenario's output by itself.
+					if failed := tests.runScenario(t, listings[i]); testing.Verbose() {
+						tests.report(t, failed)
+					} else {
+						failures[i] = failed
+					}
+				})
 			}
 		})
 	}
 	workers.Wait()
+	tests.report(t, slices.Concat(failures...))
 }
 
-func (p *testPackage) runScenario(t *testing.T, scenario sim.Listing) {
+// runScenario stops at the first failure, unless -seeds or -v asks for all runs.
+func (p *testPackage) runScenario(t *testing.T, scenario sim.Listing) (failures []*runner.Run) {
 	plan := planFromFlags()
-	var failures []*runner.Run
 	var notStarted string
 	err := p.RunScenario(t.Context(), scenario, plan, func(run *runner.Run) bool {
 		if replaying() || testing.Verbose() && run.Seed == plan.FirstSeed {
@@ -62,7 +76,7 @@ func (p *testPackage) runScenario(t *testing.T, scenario sim.Listing) {
 				run.Output = ""
 			}
 			failures = append(failures, run)
-			return !failFast()
+			return (seedsFlag > 0 || testing.Verbose()) && !failFast()
 		case run.Verdict == sim.NotStarted:
 			notStarted = run.Message
 			return false
@@ -75,12 +89,10 @@ func (p *testPackage) runScenario(t *testing.T, scenario sim.Listing) {
 		return true
 	})
 	p.failOn(t, err)
-	for _, cause := range explain.Group(failures) {
-		p.report(t, cause)
-	}
 	if notStarted != "" && !t.Failed() {
 		t.Skip("not started: " + notStarted)
 	}
+	return failures
 }
 
 // outputOfAFailure is enough bytes of print-outs for a report.
@@ -88,22 +100,36 @@ const outputOfAFailure = 2 << 10
 
 func lastBytes(text string, n int) string { return strings.Clone(text[max(len(text)-n, 0):]) }
 
-// report explains a cause in full where it first shows, and elsewhere in brief.
-func (p *testPackage) report(t *testing.T, cause explain.Cause) {
-	first, told := p.causes.LoadOrStore(explain.Key(cause[0]), t.Name())
-	if told && first != t.Name() {
-		write(t, fmt.Sprintf("%s, as in %s\nReplay: %s", cause[0].Property, first, p.ReplayCommand(cause[0])))
-		return
+// report explains a cause in the first test that shows it, and elsewhere names it.
+func (p *testPackage) report(t *testing.T, failures []*runner.Run) {
+	for _, cause := range explain.Group(failures) {
+		key := explain.Key(cause[0])
+		first, known := p.causes.LoadOrStore(key, t.Name())
+		var count int32 // stays 0 for a repeat under -count
+		if !known {
+			count = p.causeCount.Add(1)
+		}
+		switch {
+		case first != t.Name():
+			write(t, fmt.Sprintf("%s, as in %s\nReplay: %s", key, first, p.ReplayCommand(cause[0])))
+		case count > maxExplained:
+			write(t, fmt.Sprintf("%s, which a replay explains\nReplay: %s", key, p.ReplayCommand(cause[0])))
+		default:
+			p.explain(t, cause, count <= maxShrunk && !replaying())
+		}
 	}
+}
+
+func (p *testPackage) explain(t *testing.T, cause explain.Cause, shrink bool) {
 	var options explain.Options
-	if !replaying() && p.shrunk.Add(1) <= maxShrunk {
+	if shrink {
 		options.Shrink = explain.DefaultShrink
 	}
 	report, err := explain.Tell(t.Context(), p.Package, cause, options)
 	if err != nil {
 		report = p.Report(cause)
 	}
-	write(t, report)
+	write(t, "\n"+report)
 	p.failOn(t, err)
 }
 

@@ -54,7 +54,8 @@ func (t *Trace) Story(message string, stuck bool) (lines []Line) {
 		}
 	}
 	if stuck {
-		lines = append(lines, t.activity(s.sends)...)
+		end := slices.IndexFunc(t.Events, func(event Event) bool { return event.Kind == End })
+		lines = slices.Concat(lines, s.standings(t, end), s.activity(t, t.Events[end].At))
 	}
 	return lines
 }
@@ -171,6 +172,7 @@ func (s *storyteller) weighFields(event *Event) int {
 	var scale scale
 	election := electionChange().MatchString(event.Text)
 	scale.raise(bears, election && slices.Contains(s.terms, event.Term) && s.few(3, "elections on "+node))
+	scale.raise(Decisive, s.isVoteInQuestion(event) && s.few(3, "votes"))
 	scale.raise(bears, event.Boot && s.few(1, "restarts of "+node))
 	scale.raise(Decisive, event.Boot && len(s.terms) > 0 && ballotChange().MatchString(event.Text) && s.few(2, "lost ballots"))
 	if s.valueIn(event.Text) {
@@ -188,7 +190,14 @@ func (s *storyteller) weighFields(event *Event) int {
 	return scale.weight
 }
 
+// isVoteInQuestion reports whether a change gives a vote to a server that the evidence
+// names, in the latest term that it names.
+func (s *storyteller) isVoteInQuestion(event *Event) bool {
+	sent := s.sends[event.Message]
+	return sent != nil && s.names(sent.Node) && len(s.terms) > 0 && event.Term == slices.Max(s.terms) && voteChange().MatchString(event.Text)
+}
+
 // isRaftsAlone reports whether a change leaves the service above a Raft as it was.
 func (e *Event) isRaftsAlone() bool {
-	return !slices.ContainsFunc(e.Fields, func(field inspect.Field) bool { return !strings.HasPrefix(field.Path, "Raft.") })
+	return !slices.ContainsFunc(e.Fields, func(field inspect.Field) bool { return !strings.HasPrefix(field.Path, raftRoot) })
 }

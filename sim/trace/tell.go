@@ -44,7 +44,7 @@ func (s *storyteller) tell(event *Event) string {
 }
 
 // details returns what goes below a decisive change: the call behind it, and who held
-// the entry in question if it commits that.
+// the entry in question if it commits that or gives a vote.
 func (s *storyteller) details(t *Trace, event *Event) (texts []string) {
 	if event.Kind != State {
 		return nil
@@ -54,6 +54,8 @@ func (s *storyteller) details(t *Trace, event *Event) (texts []string) {
 	}
 	if index, commits := s.commitBy(event); commits {
 		texts = append(texts, fmt.Sprintf("%s is in term %d, and entry %d is %s", event.Node, event.Term, index, t.copiesOf(index, event)))
+	} else if len(s.indexes) > 0 && s.isVoteInQuestion(event) {
+		texts = append(texts, fmt.Sprintf("entry %d is %s", s.indexes[0], t.copiesOf(s.indexes[0], event)))
 	}
 	return texts
 }
