@@ -183,13 +183,39 @@ func TestPackRefusesWhatTheGraderWould(t *testing.T) {
 			t.Errorf("%s: got %d and %s", command, code, output)
 		}
 	}
+	room.write("mine", classwork.Files{
+		"raft/mine.go":      []byte("package raft\n\nconst mine = helper\n"),
+		"raft/mine_test.go": []byte("package raft\n\nconst helper = 1\n"),
+	})
+	if output, code := student("pack"); code != 1 || !strings.Contains(output, "undefined: helper") {
+		t.Errorf("a solution that needs its author's test: got %d and %s", code, output)
+	}
 	room.write("mine", classwork.Files{"raft/mine.go": []byte("package raft\n")})
-	room.write("class", nil)
+	room.write("class/changed-only", classwork.Files{"raft/election.go": []byte(room.read("mine/raft/election.go") + "\nvar _ Raft\n")})
+	room.write("class/adds-nothing", classwork.Files{"raft/tool.go": []byte("//go:build ignore\n\npackage main\n")})
+	skeleton, err := classwork.ReadFiles(os.DirFS(room.path("mine")), "raft", func(file string) bool { return !strings.Contains(file, "mine") })
+	room.check(err)
+	room.write("class/adds-nothing", skeleton)
 	if output, code := student("pack", "-o", "../class/me.zip"); code != 0 || !strings.Contains(output, "raft/mine.go") || strings.Contains(output, "persister.go") {
 		t.Fatalf("got %d and %s", code, output)
 	}
 	room.run(room.grade("out"))
-	if row := room.grades("out")["me"]; row["status"] != "failed" || row["score"] != "0" {
-		t.Errorf("a skeleton that was packed got %v, want it run and failed", row)
+	for name, want := range map[string]string{"me": "failed", "changed-only": "failed", "adds-nothing": "not submitted"} {
+		if row := room.grades("out")[name]; row["status"] != want || row["score"] != "0" {
+			t.Errorf("%s: got %v, want %s", name, row, want)
+		}
+	}
+}
+
+func TestAGradebookIsNotScaledToLabsThatNobodyHandedIn(t *testing.T) {
+	room := newStaffRoom(t)
+	room.write(".", classwork.Files{"class/ann.pdf": nil, "canvas.csv": []byte("Student,ID,Lab\nAnn,1,\n")})
+	output, err := room.command("raftlab", "grade", "class", "--out", "out", "--gradebook", "canvas.csv").CombinedOutput()
+	if _, missing := os.Stat(room.path("out/gradebook-filled.csv")); err == nil || missing == nil || !strings.Contains(string(output), "--lab") {
+		t.Errorf("got %v and %s", err, output)
+	}
+	room.run(room.grade("out", "--gradebook", "canvas.csv"))
+	if got := room.read("out/gradebook-filled.csv"); got != "Student,ID,Lab\nAnn,1,0\n" {
+		t.Errorf("with --lab: got %q", got)
 	}
 }

@@ -21,20 +21,37 @@ type gradescopeResults struct {
 	Tests []struct{ Name, Status, Output, Visibility string }
 }
 
-// An autograder is the platform's layout, in a folder that other users can pass
-// through. Its build cache outlasts the test, as filling it takes minutes.
+// An autograder is the platform's layout, in a folder that other users can pass through.
 type autograder struct{ *staffRoom }
 
 func newAutograder(room *staffRoom, assignment ...string) autograder {
-	a := autograder{&staffRoom{room.TB, filepath.Join(os.TempDir(), fmt.Sprint("raftlab-autograder-test-", os.Getuid()))}}
+	dir, err := os.MkdirTemp("", "raftlab-autograder-")
+	room.check(err)
+	room.Cleanup(func() { _ = os.RemoveAll(dir) })
+	room.check(os.Chmod(dir, 0o755))
+	a := autograder{&staffRoom{room.TB, dir}}
+	a.borrowCaches()
 	room.run(room.command("raftlab", append([]string{"gradescope", "autograder.zip"}, assignment...)...))
 	archive, err := zip.OpenReader(room.path("autograder.zip"))
 	room.check(err)
-	room.Cleanup(func() { _ = os.RemoveAll(a.path("source")) })
-	room.check(errors.Join(os.RemoveAll(a.path("source")), os.CopyFS(a.path("source"), archive), archive.Close()))
+	room.check(errors.Join(os.CopyFS(a.path("source"), archive), archive.Close()))
 	room.check(os.Rename(a.path("source/run_autograder"), a.path("run_autograder")))
 	room.run(a.script("bash", "source/setup.sh"))
 	return a
+}
+
+// borrowCaches saves setup.sh from compiling Go's standard library three times over.
+func (a autograder) borrowCaches() {
+	cache := strings.TrimSpace(a.run(a.command("go", "env", "GOCACHE")))
+	a.write("cache", nil)
+	for i := range 256 {
+		folder := fmt.Sprintf("%02x", i)
+		a.check(os.Symlink(filepath.Join(cache, folder), a.path("cache/"+folder)))
+	}
+	const grading = "raftlab/grading/builds" // copied, as another user comes to own it
+	if _, err := os.Stat(filepath.Join(cache, grading)); err == nil {
+		a.check(os.CopyFS(a.path("cache/"+grading), os.DirFS(filepath.Join(cache, grading))))
+	}
 }
 
 func (a autograder) script(name string, args ...string) *exec.Cmd {
