@@ -5,9 +5,12 @@
 //	rule = "At most one server leads in a term."
 //	causes = ["votedFor is cleared although the term did not rise."]
 //	source = "Raft paper §5.2"
+//
+// A table named "LAB/PROPERTY" replaces the causes, and whatever else it has, in one lab.
 package advice
 
 import (
+	"cmp"
 	"embed"
 	"fmt"
 	"sync"
@@ -25,10 +28,14 @@ type Advice struct {
 	Source string   // where to read more
 }
 
-// For returns the advice on a property, which is empty if there is none.
-func For(property string) Advice {
+// For returns the advice on a property in a lab, which is empty if there is none.
+func For(lab, property string) Advice {
 	all, _ := load() // this package's test sees to it that the files load
-	return all[property]
+	general, special := all[property], all[lab+"/"+property]
+	if special.Causes == nil {
+		return general
+	}
+	return Advice{cmp.Or(special.Rule, general.Rule), special.Causes, cmp.Or(special.Source, general.Source)}
 }
 
 var load = sync.OnceValues(func() (map[string]Advice, error) {

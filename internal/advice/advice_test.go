@@ -20,6 +20,11 @@ func TestAdviceIsCompleteAndShort(t *testing.T) {
 		t.Fatal(err)
 	}
 	for property, advice := range all {
+		if lab, general, special := strings.Cut(property, "/"); special {
+			if advice = For(lab, general); advice.Causes[0] != all[property].Causes[0] || all[general].Rule == "" {
+				t.Errorf("%s replaces no general advice", property)
+			}
+		}
 		if advice.Rule == "" || advice.Source == "" || len(advice.Causes) == 0 || len(advice.Causes) > 4 {
 			t.Errorf("%s needs a rule, a source and from one to four causes", property)
 		}
@@ -39,7 +44,7 @@ func TestEveryPropertyHasAdvice(t *testing.T) {
 		}
 	}
 	for property, file := range reported {
-		if For(property).Rule == "" {
+		if For("", property).Rule == "" {
 			t.Errorf("%s reports %q, on which no file here has advice", file, property)
 		}
 	}

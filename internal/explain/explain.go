@@ -94,7 +94,7 @@ func (e *Explanation) WriteTimeline(w io.Writer) error {
 	page := timeline.Timeline{
 		Run:     fmt.Sprintf("%s %s/%s, seed %d", e.pkg.Dir(), run.Part, run.Scenario, run.Seed),
 		Verdict: run.Verdict, Property: run.Property, Message: e.pkg.Shorten(run.Message),
-		Advice: advice.For(run.Property), Story: run.Story,
+		Advice: advice.For(e.pkg.Dir(), run.Property), Story: run.Story,
 		Replay: e.pkg.ReplayCommand(run), Debug: e.debugCommand(), Trace: run.Trace,
 	}
 	for _, note := range run.Notes {

@@ -25,7 +25,7 @@ const (
 
 // Report returns the text for the terminal. timeline says where that is, if anywhere.
 func (e *Explanation) Report(timeline string) string {
-	run, help := e.Shown, advice.For(e.Shown.Property)
+	run, help := e.Shown, advice.For(e.pkg.Dir(), e.Shown.Property)
 	head := e.evidence(help)
 	var tail []string
 	if printed := strings.Split(strings.TrimSpace(run.Output), "\n"); printed[0] != "" {

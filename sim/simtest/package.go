@@ -8,12 +8,14 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
 
+	"github.com/raftlab/raftlab/internal/manifest"
 	"github.com/raftlab/raftlab/sim/runner"
 )
 
@@ -23,6 +25,7 @@ type testPackage struct {
 	shown      sync.Map // see showOnce
 	causes     sync.Map // the test that has first shown each, by explain.Key
 	causeCount atomic.Int32
+	notStarted sync.Map // what a solution lacks, by part
 }
 
 var ownPackage = sync.OnceValues(func() (*testPackage, error) {
@@ -41,6 +44,15 @@ var ownPackage = sync.OnceValues(func() (*testPackage, error) {
 	go exitWithParent()
 	return &testPackage{Package: r.Package(context.Background(), dir, ownBuildOptions())}, nil
 })
+
+// isRequired reports whether a test is a part of a lab, and not an optional one.
+func (p *testPackage) isRequired(test string) bool {
+	course, err := manifest.Load(os.DirFS(p.Root()))
+	return err == nil && slices.ContainsFunc(course.Labs, func(lab manifest.Lab) bool {
+		return lab.Dir == filepath.ToSlash(p.Dir()) &&
+			slices.ContainsFunc(lab.Parts, func(part manifest.Part) bool { return part.Test == test && !part.Optional })
+	})
+}
 
 // openSources makes go test's cached result depend on the module's source. The
 // cache knows only this binary and the files that it opens, and the runs execute

@@ -55,6 +55,10 @@ func run(t *testing.T, scenarios []Scenario) {
 	}
 	workers.Wait()
 	tests.report(t, slices.Concat(failures...))
+	if missing, found := tests.notStarted.Load(t.Name()); found && tests.isRequired(t.Name()) {
+		write(t, fmt.Sprint("not started: ", missing)) // go test would print ok
+		t.Fail()
+	}
 }
 
 // runScenario stops at the first failure, unless -seeds or -v asks for all runs.
@@ -79,6 +83,7 @@ func (p *testPackage) runScenario(t *testing.T, scenario sim.Listing) (failures 
 			return (seedsFlag > 0 || testing.Verbose()) && !failFast()
 		case run.Verdict == sim.NotStarted:
 			notStarted = run.Message
+			p.notStarted.Store(run.Part, notStarted)
 			return false
 		case timelineFlag && run.Seed == plan.FirstSeed:
 			p.saveTimeline(t, run)

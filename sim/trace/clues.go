@@ -60,23 +60,31 @@ func (c *clues) valueIn(text string) bool {
 	})
 }
 
-// suspectAnswerer adds to the clues the server that answered the last operation in a
-// conflict, of which the evidence knows only the client. It returns that answer, or nil.
-func (c *clues) suspectAnswerer(t *Trace, sends map[int]*Event) (answer *Event) {
-	var last Operation
+// suspectAnswerers adds to the clues the servers that answered in a conflict, of which
+// the evidence knows only the clients. It returns those answers in order: to the last
+// operation that fits in no order, and to the last of all.
+func (c *clues) suspectAnswerers(t *Trace, sends map[int]*Event) (answers []*Event) {
+	var misfit, last Operation
 	for _, operation := range slices.Concat(t.History...) {
-		if operation.Conflicts && operation.Returned && (operation.Place == 0 || last.Place > 0 || !last.Returned) {
+		if !operation.Conflicts || !operation.Returned {
+			continue
+		}
+		if operation.Return >= last.Return {
 			last = operation
 		}
-	}
-	for i := range t.Events {
-		event := &t.Events[i]
-		if last.Returned && event.Kind == Deliver && event.Node == last.Client && event.At <= last.ReturnedAt {
-			answer = sends[event.Message]
+		if operation.Place == 0 && operation.Return >= misfit.Return {
+			misfit = operation
 		}
 	}
-	if answer != nil {
-		c.nodes = append(c.nodes, answer.Node)
+	for _, operation := range []Operation{misfit, last} {
+		for i := range slices.Backward(t.Events) {
+			event := &t.Events[i]
+			answer := sends[event.Message]
+			if operation.Returned && answer != nil && event.Kind == Deliver && event.Node == operation.Client && event.At <= operation.ReturnedAt {
+				answers, c.nodes = append(answers, answer), append(c.nodes, answer.Node)
+				break
+			}
+		}
 	}
-	return answer
+	return answers
 }

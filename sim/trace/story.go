@@ -64,23 +64,26 @@ func (t *Trace) Story(message string, stuck bool) (lines []Line) {
 type storyteller struct {
 	clues
 	stuck   bool
-	sends   map[int]*Event // by message
-	replies map[int]*Event // by request
-	answer  *Event         // see suspectAnswerer
-	told    map[string]int // see few
+	sends   map[int]*Event   // by message
+	replies map[int][]*Event // by request; each copy of one gets its own
+	answers []*Event         // see suspectAnswerers
+	told    map[string]int   // see few
 	// forgetful are the servers whose restart is decisive, until the save before it is found.
 	forgetful map[string]bool
 }
 
 func newStoryteller(t *Trace, message string, stuck bool) *storyteller {
 	s := &storyteller{clues: readClues(message), stuck: stuck,
-		sends: map[int]*Event{}, replies: map[int]*Event{}, told: map[string]int{}, forgetful: map[string]bool{}}
+		sends: map[int]*Event{}, replies: map[int][]*Event{}, told: map[string]int{}, forgetful: map[string]bool{}}
 	for i := range t.Events {
 		if event := &t.Events[i]; event.Kind == Send {
-			s.sends[event.Message], s.replies[event.Request] = event, event
+			s.sends[event.Message] = event
+			if event.Request != 0 {
+				s.replies[event.Request] = append(s.replies[event.Request], event)
+			}
 		}
 	}
-	s.answer = s.suspectAnswerer(t, s.sends)
+	s.answers = s.suspectAnswerers(t, s.sends)
 	return s
 }
 
@@ -93,9 +96,9 @@ func (s *storyteller) few(n int, topic string) bool {
 // weigh returns 0 for an event that is not worth telling.
 func (s *storyteller) weigh(event *Event) int {
 	switch {
-	case event == s.answer:
+	case slices.Contains(s.answers, event):
 		return Decisive
-	case s.answer != nil && event.Number > s.answer.Number: // a history is checked only now and then
+	case s.answers != nil && event.Number > s.answers[len(s.answers)-1].Number: // a history is checked only now and then
 	case event.Kind == Story || event.Kind == Fault:
 		return s.weighLandmark(event)
 	case event.Kind == Apply && len(s.indexes) > 0 && s.names(event.Node) && s.few(2, "applies"):
@@ -182,7 +185,7 @@ func (s *storyteller) weighFields(event *Event) int {
 		scale.raise(central, !s.namesGroupOf(node) && s.few(1, change) && s.few(4, "values elsewhere"))
 	}
 	// A service's wrong answer seldom comes from its Raft's routine.
-	if named && (s.answer == nil || election || !event.isRaftsAlone()) {
+	if named && (s.answers == nil || election || !event.isRaftsAlone()) {
 		scale.raise(central, !s.stuck && s.few(1, "last on "+node))
 		// The latest change at each line, so that heartbeats do not crowd out what is rare.
 		scale.raise(recent, s.few(1, node+" at "+event.Where) && s.few(6, "lines of "+node))

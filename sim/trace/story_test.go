@@ -1,6 +1,7 @@
 package trace
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -64,6 +65,20 @@ func TestAConflictLeadsToTheServerThatAnswered(t *testing.T) {
 	story := trace.Story("No order explains\n    C0 Get(\"a.b\") -> \"xx\"", false)
 	expectLine(t, story, `S2: store.data[a.b] "x"→"xx"`)
 	expectLine(t, story, `S2 answers C0's Get with {Value:"xx"}`)
+}
+
+func TestARequestThatRunsTwiceIsToldTwiceWithEachReply(t *testing.T) {
+	var events []Event
+	for i, before := range []string{`"0"`, `"1"`} {
+		events = append(events, Event{Kind: State, Node: "S0", Message: 1, Text: "data[a] changes"},
+			Event{Kind: Send, Node: "S0", Peer: "C0", Message: 2 + i, Request: 1, Fields: []inspect.Field{{Path: "Before", Value: before}}},
+			Event{Kind: Deliver, Node: fmt.Sprint("C", 1-i), Message: 2 + i})
+	}
+	trace := record(slices.Concat([]Event{{Kind: Send, Node: "C0", Message: 1}}, events, []Event{{Kind: End}})...)
+	trace.History = [][]Operation{{{Client: "C0", Returned: true, Return: 4, Conflicts: true}, {Client: "C1", Returned: true, Return: 3, Conflicts: true}}}
+	story := trace.Story(`No order explains Append("a")`, false)
+	expectLine(t, story, `{} → {Before:"0"}`)
+	expectLine(t, story, `{} → {Before:"1"}`)
 }
 
 func TestAFloodOfPrintOutsLeavesTheOtherEvents(t *testing.T) {

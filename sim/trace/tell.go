@@ -32,7 +32,7 @@ func (s *storyteller) tell(event *Event) string {
 		text += " is back"
 	} else if sent := s.sends[event.Message]; sent != nil {
 		text += " on " + sent.describe()
-		if request, _ := s.exchange(sent); request != nil && event.At-request.At > noticeableLag {
+		if request, _ := s.exchange(event); request != nil && event.At-request.At > noticeableLag {
 			text += fmt.Sprintf(", %.2fs old", (event.At - request.At).Seconds())
 		}
 	}
@@ -49,7 +49,7 @@ func (s *storyteller) details(t *Trace, event *Event) (texts []string) {
 	if event.Kind != State {
 		return nil
 	}
-	if request, reply := s.exchange(s.sends[event.Message]); request != nil && reply != nil {
+	if request, reply := s.exchange(event); request != nil && reply != nil {
 		texts = append(texts, request.contents()+" → "+reply.contents())
 	}
 	if index, commits := s.commitBy(event); commits {
@@ -60,15 +60,18 @@ func (s *storyteller) details(t *Trace, event *Event) (texts []string) {
 	return texts
 }
 
-// exchange returns both halves of the call that a message is part of, as far as they are known.
-func (s *storyteller) exchange(sent *Event) (request, reply *Event) {
-	switch {
-	case sent == nil:
-		return nil, nil
-	case sent.Request != 0:
+// exchange returns both halves of the call that an event is part of, as far as they are known.
+func (s *storyteller) exchange(event *Event) (request, reply *Event) {
+	sent := s.sends[event.Message]
+	if sent != nil && sent.Request != 0 {
 		return s.sends[sent.Request], sent
 	}
-	return sent, s.replies[sent.Message]
+	for _, reply := range s.replies[event.Message] {
+		if reply.Number > event.Number {
+			return sent, reply
+		}
+	}
+	return sent, nil
 }
 
 // copiesOf says what the logs of an event's group hold at an index, just after it.
