@@ -79,6 +79,8 @@ func Main(solution server.Solution, dial Dialer) int {
 
 	root := &cobra.Command{Use: "raftlab-node", Short: "A real cluster of the labs' store", SilenceErrors: true, SilenceUsage: true}
 	root.AddCommand(append(needingLabs(solution, dial), newCertsCommand())...)
+	root.SetOut(os.Stdout)
+	os.Stdout = os.Stderr // a solution's debugging prints are no part of a value
 	err := root.ExecuteContext(ctx)
 	if err == nil {
 		return 0

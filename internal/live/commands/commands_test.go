@@ -18,16 +18,21 @@ func TestOperations(t *testing.T) {
 	const kv = "kv --servers @3,@5, "
 	s.run(kv+"get a", exitNo, `there is no key "a"`)
 	s.run(kv+"put a -5", 0, "")
-	s.run(kv+"append a --json --json", 0, `{"ok":true}`+"\n")
+	s.run(kv+"append a --json -- --json", 0, `{"ok":true}`+"\n")
 	s.run(kv+"get a", 0, "-5--json\n")
 	s.run(kv+"cas a other b --json", exitNo, `{"ok":false,"code":1,"error":`)
 	s.run(kv+"cas a -5--json <b>", 0, "")
 	s.run(kv+"get a --json", 0, `{"key":"a","value":"<b>"}`+"\n")
+	if help, _ := s.try(kv + "put a --help"); !strings.Contains(help, "Usage:") {
+		t.Errorf("--help after a key printed %q", help)
+	}
+	s.run(kv+"put -- -pem -----BEGIN", 0, "")
+	s.run(kv+"append empty --not-a-flag", 0, "")
 	s.run(kv+"put empty ", 0, "")
 	s.run(kv+"get empty", 0, "\n")
 
 	s.stdin = "two\nlines\xff"
-	s.run(kv+"put --stdin a/odd", 0, "")
+	s.run(kv+"put a/odd --stdin", 0, "")
 	s.run(kv+"get a/odd", 0, s.stdin+"\n")
 	s.run(kv+"list a", 0, "a\t<b>\na/odd\t\"two\\nlines\\xff\"\n")
 	s.run(kv+"list a/ --json", 0, `{"key":"a/odd","value_base64":"dHdvCmxpbmVz/w=="}`+"\n")
@@ -49,8 +54,9 @@ func TestBadCommandLines(t *testing.T) {
 		"kv --servers @1":                                     "needs a command",
 		"kv --servers @1 gte a":                               `unknown command "gte"`,
 		"kv --servers @1 put a":                               "put KEY VALUE",
-		"kv --servers @1 put a two words":                     "3 arguments",
-		"kv --servers @1 put a --stdin":                       "--stdin goes before KEY",
+		"kv --servers @1 put a two words":                     `"words" is one argument too many`,
+		"kv --servers @1 put a --json":                        "lacks an argument",
+		"kv --servers @1 put a b --stdin":                     "too many",
 		"kv --servers 7001 get a":                             "HOST:PORT",
 		"kv --servers @1 --tls DIR/none get a":                "raftlab certs",
 		"serve --id 1 --data DIR/1":                           `"peers" not set`,
@@ -143,6 +149,19 @@ func TestFoldersOfOthersAreRefused(t *testing.T) {
 	s.run("kv --servers @1,@4 put a 2", exitTrouble, "another cluster")
 	s.serve("@3", "--id 3 --data DIR/3"+threePeers)
 	s.run("kv --servers @3 get a", 0, "1\n")
+}
+
+func TestFolderOfAnEarlierClusterAtTheSameAddresses(t *testing.T) {
+	s := newSite(t)
+	const peers = " --peers 1=@1,2=@2"
+	for _, cluster := range []string{"earlier", "later"} {
+		stop1, stop2 := s.serve("@1", "--id 1 --data DIR/"+cluster+"1"+peers), s.serve("@2", "--id 2 --data DIR/"+cluster+"2"+peers)
+		s.run("kv --servers @1 put a "+cluster, 0, "")
+		stop1()
+		stop2()
+	}
+	s.serve("@1", "--id 1 --data DIR/later1"+peers)
+	s.run("serve --id 2 --data DIR/earlier2"+peers, exitTrouble, "another cluster")
 }
 
 // Without the leader, only one follower can tell that the other has lost its folder.

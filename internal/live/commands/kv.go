@@ -7,10 +7,11 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/raftlab/raftlab/internal/live/roster"
 	"github.com/raftlab/raftlab/kvapi"
@@ -79,7 +80,7 @@ addresses will do. Its exit codes:
 func (a action) command(flags *kvFlags, dial Dialer) *cobra.Command {
 	cmd := &cobra.Command{Use: a.use, Short: a.short}
 	if a.takesValue {
-		cmd.Flags().BoolVar(&flags.stdin, "stdin", false, "read VALUE from standard input; give this flag before KEY")
+		cmd.Flags().BoolVar(&flags.stdin, "stdin", false, "read VALUE from standard input")
 		cmd.Flags().SetInterspersed(false) // so that a value may start with a dash
 	}
 	var given []string
@@ -102,22 +103,29 @@ func (a action) command(flags *kvFlags, dial Dialer) *cobra.Command {
 	return cmd
 }
 
-// operands returns those in args, and parses any flags that follow a value.
+// operands returns those in args, and parses the flags that are still among them.
+// A word that only looks like a flag, such as -5, is an operand, as is all after "--".
 func (a action) operands(cmd *cobra.Command, args []string, flags *kvFlags) ([]string, error) {
-	least, most := a.least, a.most
-	if flags.stdin {
-		least, most = least-1, most-1
-	}
-	if a.takesValue && len(args) > most {
-		if err := cmd.Flags().Parse(args[most:]); err != nil {
+	var given []string
+	for set := cmd.Flags(); len(args) > 0 && set.ArgsLenAtDash() < 0; {
+		word, _, _ := strings.Cut(args[0], "=")
+		if name, long := strings.CutPrefix(word, "--"); args[0] != "--" && (!long || set.Lookup(name) == nil) {
+			given, args = append(given, args[0]), args[1:]
+			continue
+		}
+		if err := set.Parse(args); err != nil {
 			return nil, usageError(cmd, err)
 		}
-		args = append(args[:most:most], cmd.Flags().Args()...)
+		args = set.Args()
 	}
-	if a.takesValue && slices.Contains(args, "--stdin") || flags.stdin && len(args) == a.most {
-		return nil, usageError(cmd, errors.New("--stdin goes before KEY, and takes the place of VALUE"))
+	given = append(given, args...)
+	switch {
+	case cmd.Flags().Changed("help"):
+		return nil, pflag.ErrHelp
+	case flags.stdin:
+		return given, operands(a.least-1, a.most-1)(cmd, given)
 	}
-	return args, operands(least, most)(cmd, args)
+	return given, operands(a.least, a.most)(cmd, given)
 }
 
 func (a action) perform(ctx context.Context, flags *kvFlags, dial Dialer, out *printer, operands []string) error {

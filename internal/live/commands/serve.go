@@ -96,8 +96,11 @@ with a new server in --peers to add its folder. Nothing is ever overwritten.`,
 // operands accepts between least and most arguments.
 func operands(least, most int) cobra.PositionalArgs {
 	return func(cmd *cobra.Command, args []string) error {
-		if len(args) < least || len(args) > most {
-			return usageError(cmd, fmt.Errorf("%s cannot take %d arguments", cmd.Name(), len(args)))
+		switch {
+		case len(args) < least:
+			return usageError(cmd, fmt.Errorf("%s lacks an argument", cmd.Name()))
+		case len(args) > most:
+			return usageError(cmd, fmt.Errorf("%.100q is one argument too many for %s", args[most], cmd.Name()))
 		}
 		return nil
 	}

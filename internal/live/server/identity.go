@@ -42,6 +42,9 @@ func identify(ctx context.Context, config Config, label []byte) (own roster.Rost
 	for _, other := range answers {
 		switch err := other.Recognise(own); {
 		case err == nil:
+		case other.Cluster == own.Cluster && own.Recognise(other) != nil:
+			return own, fmt.Errorf("either %s or the folder that server %d runs on belongs to %w, which had the same addresses",
+				config.Dir, other.Self.ID, roster.ErrOtherCluster)
 		case !errors.Is(err, roster.ErrOtherCluster):
 			return own, fmt.Errorf("%s is refused by server %d: %w", config.Dir, other.Self.ID, err)
 		case isNew: // later on, a retired member's address may well go to another cluster
