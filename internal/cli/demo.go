@@ -25,18 +25,25 @@ import (
 	"github.com/raftlab/raftlab/sim/runner"
 )
 
+// DemoExtras are what only the staff's command adds to the demo.
+type DemoExtras struct {
+	// Switches returns the safety rules that can be switched off in a tree.
+	Switches func(root string) []demo.Switch
+	// BuiltInTree returns the root of a tree to run when the command is in none.
+	BuiltInTree func() (string, error)
+}
+
 type demoCommand struct {
-	switchesIn func(root string) []demo.Switch
+	extras *DemoExtras // nil for students
 
 	setup                        scene.Setup
 	tree, listen, lesson, export string
 	terminal, list, open         bool
 }
 
-// NewDemoCommand returns the classroom demo. switchesIn, which is nil for students,
-// returns the safety rules that can be switched off in a tree.
-func NewDemoCommand(switchesIn func(root string) []demo.Switch) *cobra.Command {
-	d := &demoCommand{switchesIn: switchesIn}
+// NewDemoCommand returns the classroom demo. extras is nil for students.
+func NewDemoCommand(extras *DemoExtras) *cobra.Command {
+	d := &demoCommand{extras: extras}
 	cmd := &cobra.Command{
 		Use:   "demo [RECORDING]",
 		Short: "Show this tree's Raft running, and break it from a browser",
@@ -62,7 +69,7 @@ recording, or servers that have just been switched on. Ctrl-C ends it.`,
 	flags.Uint32Var(&d.setup.Seed, "seed", 1, "draw the timeouts from seed `N`")
 	flags.IntVar(&d.setup.Delay, "delay", scene.DefaultDelay, "have each message take `MS` milliseconds")
 	flags.BoolVar(&d.setup.PreVote, "pre-vote", false, "ask for pre-vote and check-quorum in place of the paper's elections")
-	if switchesIn != nil {
+	if extras != nil {
 		flags.StringVar(&d.setup.RuleOff, "rule-off", "", "switch off the safety rule `NAME`, and begin with its lesson")
 	}
 	cmd.MarkFlagsMutuallyExclusive("terminal", "export", "list", "listen")
@@ -115,6 +122,11 @@ func (d *demoCommand) checkUsage(cmd *cobra.Command, args []string) error {
 
 func (d *demoCommand) openCourse(cmd *cobra.Command) (*demo.Course, error) {
 	m, root, err := manifest.Find(d.tree)
+	if errors.Is(err, manifest.ErrNotFound) && d.extras != nil && !cmd.Flags().Changed("tree") {
+		if root, err = d.extras.BuiltInTree(); err == nil {
+			m, root, err = manifest.Find(root)
+		}
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -123,8 +135,8 @@ func (d *demoCommand) openCourse(cmd *cobra.Command) (*demo.Course, error) {
 		return nil, fmt.Errorf("the demo runs the Raft lab: %w", err)
 	}
 	var switches []demo.Switch
-	if d.switchesIn != nil {
-		switches = d.switchesIn(root)
+	if d.extras != nil {
+		switches = d.extras.Switches(root)
 	}
 	return demo.OpenCourse(cmd.Context(), filepath.Join(root, lab.Dir), switches, func(notice string) { cmd.PrintErrln(notice) })
 }
@@ -232,10 +244,12 @@ func (d *demoCommand) serve(cmd *cobra.Command, course *demo.Course, args []stri
 
 	server := demo.NewServer(listener)
 	presenter, viewers := server.Links()
-	if viewers == "" {
-		fmt.Fprintf(out, "The demo is at %s\n", presenter)
-	} else {
-		fmt.Fprintf(out, "Presenter (keep this link to yourself): %s\nViewers: %s\n", presenter, viewers)
+	fmt.Fprintf(out, "The demo is at %s\n", presenter)
+	if server.Guarded() {
+		fmt.Fprintln(out, "That link controls it, so keep it to yourself.")
+	}
+	for _, link := range viewers {
+		fmt.Fprintf(out, "Viewers can watch at %s\n", link)
 	}
 	fmt.Fprintln(out, "Ctrl-C ends it.")
 	if d.open && onTerminal(os.Stdout) {

@@ -7,7 +7,9 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
+	"time"
 
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
@@ -16,8 +18,6 @@ import (
 	"github.com/raftlab/raftlab/internal/demo/scene"
 	"github.com/raftlab/raftlab/internal/view/viewtest"
 )
-
-var withShift = chromedp.ButtonModifiers(kb.ModifierShift)
 
 func TestEachLessonByClicker(t *testing.T) {
 	p := openPage(t, must(reference())(t), five())
@@ -40,7 +40,7 @@ func TestEachLessonByClicker(t *testing.T) {
 	}
 	p.see("#warning", "That was the last scene.")
 	p.press(kb.PageUp)
-	p.see("#scene", "2/3")
+	p.see("#scene", "3/4")
 }
 
 func TestThePage(t *testing.T) {
@@ -49,8 +49,9 @@ func TestThePage(t *testing.T) {
 		name string
 		test func(page)
 	}{
-		{"Gestures", testGestures}, {"Buttons", testButtons}, {"Keys", testKeys}, {"Questions", testQuestions},
-		{"Time", testTime}, {"Files", testFiles}, {"Panic", testPanic}, {"Viewers", testViewers},
+		{"Gestures", testGestures}, {"Buttons", testButtons}, {"Shortcuts", testShortcuts}, {"Keys", testKeys}, {"Tab", testTab},
+		{"Questions", testQuestions}, {"Time", testTime}, {"Files", testFiles}, {"RuleOff", testRuleOff}, {"Panic", testPanic},
+		{"Hidden", testHidden}, {"Viewers", testViewers},
 	} {
 		t.Log(part.name)
 		p.do(Command{Op: "new", Setup: new(five())})
@@ -61,116 +62,6 @@ func TestThePage(t *testing.T) {
 		p.caughtUp()
 		part.test(p)
 	}
-}
-
-func role(id int, want scene.Role) func(*scene.Frame) bool {
-	return func(f *scene.Frame) bool { return f.Server(id).Role == want }
-}
-
-func cuts(want ...[2]int) func(*scene.Frame) bool {
-	return func(f *scene.Frame) bool { return slices.Equal(f.Cuts, want) }
-}
-
-func answered(result string) func(*scene.Frame) bool {
-	return func(f *scene.Frame) bool { return latest(f).Outcome == scene.Done && latest(f).Result == result }
-}
-
-func testGestures(p page) {
-	body := func(id int) point { return p.centre(fmt.Sprintf("#server-%d .body", id)) }
-	between := func(a, b int) point { return point{(body(a).X + body(b).X) / 2, (body(a).Y + body(b).Y) / 2} }
-	p.drag(between(5, 1), between(2, 3))
-	p.leadsTo("S1 and S2 | S3, S4 and S5", func(f *scene.Frame) bool { return f.Leader().ID > 2 && len(f.Cuts) == 12 })
-	p.click("#heal")
-	p.leadsTo("heals", role(1, scene.Follower))
-	p.wait(60)
-	p.caughtUp()
-
-	p.await(`!$(".message")`) // one could catch the press
-	p.drag(body(1), body(3))
-	p.leadsTo("between S1 and S3 is cut", cuts([2]int{1, 3}, [2]int{3, 1}))
-	p.drag(body(2), body(4), withShift)
-	p.leadsTo("from S2 to S4", cuts([2]int{1, 3}, [2]int{2, 4}, [2]int{3, 1}))
-	p.picture("links")
-	p.drag(body(3), body(1))
-	p.leadsTo("mended", cuts([2]int{2, 4}))
-	p.drag(body(5), point{10, 80})
-	p.leadsTo("| S5", func(f *scene.Frame) bool { return len(f.Cuts) == 8 })
-}
-
-func testButtons(p page) {
-	p.click("#crash")
-	p.see("#warning", "Select a server first.")
-	p.click("#write")
-	p.leadsTo("write x=1", func(f *scene.Frame) bool { return everyStoreHas(f, x("1")) })
-	p.click("#append")
-	p.leadsTo("append x+2", answered(""))
-	p.click("#read")
-	p.leadsTo("read x", answered("12"))
-
-	p.click("#server-2 .body")
-	p.click("#peek")
-	p.leadsTo("S2 tells C1", func(f *scene.Frame) bool { return latest(f).Server == 2 && latest(f).Result != "" })
-	p.click("#snapshot")
-	p.leadsTo("S2 saves its store", func(f *scene.Frame) bool { return f.Server(2).Compacted > 0 })
-	p.click("#crash")
-	p.leadsTo("S2 crashes", role(2, scene.Down))
-	p.click("#crash")
-	p.leadsTo("S2 restarts", role(2, scene.Follower))
-	p.click("#pause")
-	p.leadsTo("S2 is paused", func(f *scene.Frame) bool { return f.Server(2).Paused })
-	p.click("#pause")
-	p.leadsTo("S2 resumes", func(f *scene.Frame) bool { return !f.Server(2).Paused && everyStoreHas(f, x("12")) })
-	p.click("#freeze")
-	p.leadsTo("frozen", func(f *scene.Frame) bool { return f.Server(2).Timer.Frozen })
-	p.click("#timeout")
-	p.leadsTo("S2 is made to time out", role(2, scene.Leader))
-
-	p.click("#server-3 .body")
-	p.click("#transfer")
-	p.leadsTo("hand over to S3", role(3, scene.Leader))
-	for n := 6; n <= scene.MaxServers; n++ {
-		p.click("#add")
-		p.leadsTo("catch up", func(f *scene.Frame) bool {
-			return len(f.Config.Voters) == n && f.Leader().Log.Commit == f.Leader().LastIndex()
-		})
-	}
-	p.picture("nine")
-	p.click("#remove")
-	p.leadsTo("joint consensus", func(f *scene.Frame) bool { return len(f.Servers) == 8 && f.Server(3).ID == 0 })
-
-	p.Run(chromedp.SetValue(chromedp.CSS("#loss"), "100"))
-	p.leadsTo("loses 100%", func(f *scene.Frame) bool { return len(f.Messages) > 0 && f.Messages[len(f.Messages)-1].Lost })
-	p.Run(chromedp.SetValue(chromedp.CSS("#delay"), "200"))
-	p.leadsTo("200 ms", func(f *scene.Frame) bool {
-		return len(f.Messages) > 0 && f.Messages[0].Arrives-f.Messages[0].Sent > 199
-	})
-}
-
-func testKeys(p page) {
-	p.press("1@o") // the second is Shift and 2
-	p.leadsTo("from S1 to S2", cuts([2]int{1, 2}))
-	p.press("x")
-	p.leadsTo("mended", cuts())
-	p.press("x")
-	p.leadsTo("is cut", cuts([2]int{1, 2}, [2]int{2, 1}))
-	p.press("p")
-	p.leadsTo("S1 and S2 | S3", func(f *scene.Frame) bool { return len(f.Cuts) == 12 })
-	p.press("h" + kb.Escape)
-	p.leadsTo("heals", cuts())
-
-	p.Run(chromedp.Focus(chromedp.CSS("#value")))
-	p.press(kb.End + kb.Backspace + "<img src=x>" + kb.Enter + kb.Escape)
-	p.leadsTo("x=<img src=x>", func(f *scene.Frame) bool { return everyStoreHas(f, x("<img src=x>")) })
-	p.see("#store-5", "x=<img src=x>")
-	p.await(`!$("img")`)
-	p.press("5c")
-	p.leadsTo("S5 crashes", role(5, scene.Down))
-	p.press("?")
-	p.see("#help", "force a timeout")
-	p.picture("help")
-	p.press(kb.Escape)
-	p.click("#theme")
-	p.await(`document.documentElement.dataset.theme === "dark"`)
 }
 
 func testQuestions(p page) {
@@ -291,6 +182,46 @@ func testFiles(p page) {
 	p.click(`[data-cell="S3:2"]`)
 	p.see("#card", "it is from term 2 and S1 leads term 4")
 	p.picture("exported")
+}
+
+func testRuleOff(p page) {
+	p.do(Command{Op: "speed", Speed: 100})
+	p.click("#show-lessons")
+	p.click("#rule-own-term")
+	p.see("h1 mark", "Old entries commit by counting")
+	for _, caption := range p.Recording().Captions[1:] {
+		p.await(`$("#play").textContent === "Play"`)
+		p.press(kb.ArrowRight)
+		p.await(fmt.Sprintf(`$("#scrub").value === "%d"`, caption.Until))
+	}
+	p.see("#verdict", "State Machine Safety broken")
+	p.picture("rule-off")
+	p.do(Command{Op: "speed", Speed: DefaultSpeed})
+
+	recording := scene.NewRecording(five())
+	recording.Captions = []scene.Caption{{Text: strings.Repeat("As long as a caption may be, and <i>text</i> too. ", 8)}}
+	if err := p.Open(recording); err != nil {
+		p.t.Fatal(err)
+	}
+	p.see("#caption", "<i>text</i>")
+	p.picture("long-caption")
+}
+
+// testHidden checks that a tab which is out of sight gives up its connection.
+func testHidden(p page) {
+	hide := func(hidden bool) {
+		viewtest.Eval[bool](p.Browser, fmt.Sprintf(`Object.defineProperty(document, "hidden", {value: %v, configurable: true});
+			document.dispatchEvent(new Event("visibilitychange"))`, hidden))
+	}
+	hide(true)
+	for deadline := time.Now().Add(time.Minute); !p.audience.empty(); time.Sleep(10 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			p.t.Fatal("the hidden page still watches")
+		}
+	}
+	p.act(write(1, "1"))
+	hide(false)
+	p.see("#clients", "write x=1")
 }
 
 func testPanic(p page) {

@@ -1,6 +1,7 @@
 package demo
 
 import (
+	"regexp"
 	"strings"
 	"testing"
 
@@ -42,8 +43,8 @@ func checkMoral(t *testing.T, lesson string, state State) {
 	t.Helper()
 	f := state.Frame
 	sound := f.Verdict.Broken == "" && (f.Verdict.History == "linearizable" || lesson == "stale-read")
-	if strings.Contains(state.Caption, "goes no further") || state.Scene != state.Scenes || !sound || !morals[lesson](f) {
-		t.Errorf("the lesson ends in scene %d of %d, with %q and\n%s", state.Scene, state.Scenes, state.Caption, describe(f))
+	if strings.Contains(state.Caption.Text, "goes no further") || state.Scene != state.Scenes || !sound || !morals[lesson](f) {
+		t.Errorf("the lesson ends in scene %d of %d, with %q and\n%s", state.Scene, state.Scenes, state.Caption.Text, describe(f))
 	}
 }
 
@@ -55,7 +56,7 @@ func (l lecturer) sitThrough(lesson, ruleOff string) State {
 		if state := l.shown(); state.Failure != "" {
 			l.t.Fatal(state.Failure)
 		} else if state.Rate == 0 {
-			l.t.Logf("%v: %s", state.Frame.Time, state.Caption)
+			l.t.Logf("%v: %s", state.Frame.Time, state.Caption.Text)
 		}
 	}
 	return l.shown()
@@ -76,12 +77,25 @@ func TestTheClickerReturnsToTheScript(t *testing.T) {
 	l.do(Command{Op: "previous"})
 	before := l.shown()
 	l.act(scene.Action{Do: scene.Crash, Server: 1})
-	if strayed := l.shown(); strayed.Caption != "" || strayed.Frame.Leader().ID != 0 {
-		t.Fatalf("after straying, the caption is %q and\n%s", strayed.Caption, describe(strayed.Frame))
+	if strayed := l.shown(); strayed.Caption.Text != "" || strayed.Frame.Leader().ID != 0 {
+		t.Fatalf("after straying, the caption is %q and\n%s", strayed.Caption.Text, describe(strayed.Frame))
 	}
 	l.do(Command{Op: "next"})
 	if back := l.shown(); back.Caption != before.Caption || back.Frame.Leader().ID != 1 || back.End != end.End {
-		t.Errorf("the clicker led to %q and\n%s", back.Caption, describe(back.Frame))
+		t.Errorf("the clicker led to %q and\n%s", back.Caption.Text, describe(back.Frame))
+	}
+}
+
+func TestARecordingWithNoCaptionsIsToldAnActionAtATime(t *testing.T) {
+	recording := scene.NewRecording(five())
+	recording.Actions = []scene.Action{{At: 0, Do: scene.Timeout, Server: 1}, {At: 500, Do: scene.Crash, Server: 1}}
+	recording.End = 3 * longestRequest
+	var text strings.Builder
+	if err := must(reference())(t).Narrate(t.Context(), &text, recording, func() error { return nil }); err != nil {
+		t.Fatal(err)
+	}
+	if !regexp.MustCompile(`(?s)1/2 .*S1 wins term 1.*2/2 .*S1 crashes.*wins term`).MatchString(text.String()) {
+		t.Errorf("the narration is\n%s", &text)
 	}
 }
 

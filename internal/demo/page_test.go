@@ -27,7 +27,7 @@ type page struct {
 	address string
 }
 
-func openPage(t *testing.T, course *Course, setup scene.Setup) page {
+func openPage(t testing.TB, course *Course, setup scene.Setup) page {
 	t.Helper()
 	l := newLecturer(t, course, setup)
 	address, _ := l.serve(false)

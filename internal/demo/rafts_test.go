@@ -38,7 +38,7 @@ func variant(name string, changes func(*mutants.Suite) (mutants.Changes, error))
 func disguised(suite *mutants.Suite) (mutants.Changes, error) {
 	changes, err := suite.PlainRaft()
 	rename := strings.NewReplacer(
-		"electionAt", "due", "commitIndex", "safe", "votedFor", "choice", "Term    int\n\tCommand any", "Era int\n\tCommand any",
+		"electionAt", "due", "commitIndex", "safe", "votedFor", "choice", "Term    int\n\tCommand any", "Era int\n\tCommand any\n\tSpare bool",
 		"LogEntry{Term:", "LogEntry{Era:", "{{Term:", "{{Era:", "].Term", "].Era", "entry.Term", "entry.Era",
 		"\t\"log\"\n", "\t\"fmt\"\n\t\"log\"\n\t\"strings\"\n",
 		") *Raft {\n", ") *Raft {\n_ = 1 / (len(peers) - 2)\n",
@@ -57,7 +57,15 @@ func disguised(suite *mutants.Suite) (mutants.Changes, error) {
 }
 
 var students = sync.OnceValues(func() (*Course, error) {
-	return openCourse(variant("plain", (*mutants.Suite).PlainRaft), variant("disguised", disguised))
+	unsafe := variant("own-term", func(suite *mutants.Suite) (mutants.Changes, error) {
+		patch, err := suite.Find("raft/commit-old-term")
+		if err != nil {
+			return nil, err
+		}
+		return suite.Changes(patch)
+	})
+	unsafe.Title, unsafe.Lesson = "Old entries commit by counting", "figure-8"
+	return openCourse(variant("plain", (*mutants.Suite).PlainRaft), variant("disguised", disguised), unsafe)
 })
 
 func TestLessonsWithAClassicRaft(t *testing.T) {
@@ -68,8 +76,8 @@ func TestLessonsWithAClassicRaft(t *testing.T) {
 			end := newLecturer(t, course, five()).sitThrough(lesson.Name, "plain")
 			if lack := lacks[lesson.Name]; lack == "" {
 				checkMoral(t, lesson.Name, end)
-			} else if !strings.Contains(end.Caption, lack) {
-				t.Errorf("the last caption is %q", end.Caption)
+			} else if !strings.Contains(end.Caption.Text, lack) {
+				t.Errorf("the last caption is %q", end.Caption.Text)
 			}
 		})
 	}

@@ -65,12 +65,17 @@ func (r *run) exchange(request scene.Request) (*scene.Reply, error) {
 
 // follow takes the run along the recording to time t.
 func (r *run) follow(recording *scene.Recording, t scene.Millis) (*scene.Reply, error) {
+	var events []scene.Event
 	for {
 		until := min(t, r.time+longestRequest)
 		due := recording.ActionsBy(until)
 		reply, err := r.exchange(scene.Request{Actions: recording.Actions[r.taken:due], Until: until})
-		if r.taken = due; err != nil || until == t {
-			return reply, err
+		if r.taken = due; err != nil {
+			return nil, err
+		}
+		if events = append(events, reply.Events...); until == t {
+			reply.Events = events
+			return reply, nil
 		}
 	}
 }

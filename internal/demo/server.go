@@ -8,11 +8,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"net/http"
 	"net/netip"
 	"net/url"
-	"os"
 	"strconv"
 	"time"
 
@@ -34,6 +34,7 @@ const (
 // site's may. Anywhere else, commands need the key in the presenter's link.
 type Server struct {
 	listener net.Listener
+	address  netip.AddrPort
 	key      string // empty on loopback
 	seats    *semaphore.Weighted
 }
@@ -41,34 +42,43 @@ type Server struct {
 // NewServer returns one that will take over the listener.
 func NewServer(listener net.Listener) *Server {
 	s := &Server{listener: listener, seats: semaphore.NewWeighted(maxViewers)}
-	if address, err := netip.ParseAddrPort(listener.Addr().String()); err != nil || !address.Addr().IsLoopback() {
+	s.address, _ = netip.ParseAddrPort(listener.Addr().String()) // what does not parse is not loopback
+	if !s.address.Addr().IsLoopback() {
 		s.key = rand.Text()
 	}
 	return s
 }
 
-// Links returns the address of the page for the presenter, and for viewers if that
-// is another. The key is in a fragment, which browsers never send.
-func (s *Server) Links() (presenter, viewers string) {
-	own := &url.URL{Scheme: "http", Host: s.listener.Addr().String(), Path: "/"}
-	if s.key == "" {
-		return own.String(), ""
+// Guarded reports whether commands need the key in the presenter's link.
+func (s *Server) Guarded() bool { return s.key != "" }
+
+// Links returns the address of the page for the presenter, and those at which others
+// can watch. The key is in a fragment, which browsers never send.
+func (s *Server) Links() (presenter string, viewers []string) {
+	link := func(host, key string) string {
+		return (&url.URL{Scheme: "http", Host: net.JoinHostPort(host, strconv.Itoa(int(s.address.Port()))), Path: "/", Fragment: key}).String()
 	}
-	public := *own
-	if address, err := netip.ParseAddrPort(own.Host); err == nil && address.Addr().IsUnspecified() {
-		own.Host = net.JoinHostPort("localhost", strconv.Itoa(int(address.Port())))
-		if name, err := os.Hostname(); err == nil {
-			public.Host = net.JoinHostPort(name, own.Port())
+	host := s.address.Addr().String()
+	switch {
+	case !s.Guarded():
+		return link(host, ""), nil
+	case !s.address.Addr().IsUnspecified():
+		return link(host, s.key), []string{link(host, "")}
+	}
+	// A laptop's name means nothing to the phones in a hall, so give its addresses.
+	own, _ := net.InterfaceAddrs() // without them there is just the presenter's link
+	for _, address := range own {
+		if network, ok := address.(*net.IPNet); ok && network.IP.To4() != nil && network.IP.IsGlobalUnicast() {
+			viewers = append(viewers, link(network.IP.String(), ""))
 		}
 	}
-	own.Fragment = s.key
-	return own.String(), public.String()
+	return link("localhost", s.key), viewers
 }
 
 // Serve returns when ctx ends.
 func (s *Server) Serve(ctx context.Context, session *Session) error {
 	var page bytes.Buffer
-	data := &liveData{Lessons: lessons.All, Switches: session.course.Switches, Guarded: s.key != ""}
+	data := &liveData{Lessons: lessons.All, Switches: session.course.Switches, Guarded: s.Guarded()}
 	if err := writePage(&page, "", pageData{Live: data}); err != nil {
 		return err
 	}
@@ -102,7 +112,7 @@ func (s *Server) guard(next http.Handler) http.Handler {
 		w.Header().Set("X-Content-Type-Options", "nosniff")
 		w.Header().Set("Cache-Control", "no-store")
 		host := (&url.URL{Host: r.Host}).Hostname()
-		if address, _ := netip.ParseAddr(host); s.key == "" && host != "localhost" && !address.IsLoopback() {
+		if address, _ := netip.ParseAddr(host); !s.Guarded() && host != "localhost" && !address.IsLoopback() {
 			http.Error(w, "The demo answers only as localhost. To show it under another name, start it with --listen.", http.StatusForbidden)
 			return
 		}
@@ -117,7 +127,7 @@ type handlers struct {
 
 func (h handlers) forPresenter(next http.HandlerFunc) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		if h.key != "" && subtle.ConstantTimeCompare([]byte(r.Header.Get("Authorization")), []byte("Bearer "+h.key)) != 1 {
+		if h.Guarded() && subtle.ConstantTimeCompare([]byte(r.Header.Get("Authorization")), []byte("Bearer "+h.key)) != 1 {
 			answer(w, http.StatusForbidden, errors.New("only the presenter's link controls the demo"))
 			return
 		}
@@ -164,11 +174,15 @@ func (h handlers) stream(w http.ResponseWriter, r *http.Request) {
 
 func (h handlers) command(w http.ResponseWriter, r *http.Request) {
 	var command Command
-	if err := scene.DecodeStrictly(http.MaxBytesReader(w, r.Body, maxCommandSize), &command); err != nil {
+	text, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxCommandSize))
+	if err == nil {
+		err = scene.DecodeStrictly(text, &command)
+	}
+	if err != nil {
 		answer(w, http.StatusBadRequest, fmt.Errorf("this is not a command, which is JSON of at most %d bytes: %w", maxCommandSize, err))
 		return
 	}
-	err := h.session.Do(command)
+	err = h.session.Do(command)
 	if _, malformed := errors.AsType[*MalformedError](err); malformed {
 		answer(w, http.StatusBadRequest, err)
 		return

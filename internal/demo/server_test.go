@@ -40,7 +40,7 @@ func (l lecturer) serve(guarded bool) (address, key string) {
 		}
 	})
 	presenter, viewers := server.Links()
-	if key = must(url.Parse(presenter))(l.t).Fragment; guarded && (key == "" || strings.Contains(viewers, key)) {
+	if key = must(url.Parse(presenter))(l.t).Fragment; guarded && (key == "" || strings.Contains(strings.Join(viewers, " "), key)) {
 		l.t.Fatalf("the links are %s and %s", presenter, viewers)
 	}
 	return address, key

@@ -32,9 +32,9 @@ type State struct {
 	Setup scene.Setup  `json:"setup"`
 	Title string       `json:"title,omitempty"`
 	// Caption is that of scene number Scene, from 1. It is empty off the script.
-	Caption string `json:"caption,omitempty"`
-	Scene   int    `json:"scene"`
-	Scenes  int    `json:"scenes"`
+	Caption scene.Caption `json:"caption,omitzero"`
+	Scene   int           `json:"scene"`
+	Scenes  int           `json:"scenes"`
 
 	End   scene.Millis   `json:"end"`
 	Marks []scene.Millis `json:"marks,omitempty"` // the times of the latest actions
@@ -161,7 +161,7 @@ func (s *Session) state() *State {
 		End: r.End, Marks: marks(r.Actions), Speed: s.speed, Rate: s.rate, Notice: s.notice, Failure: s.failure,
 	}
 	if i := r.CaptionAt(s.timeline.now()); i < len(r.Captions) {
-		s.scene, state.Caption = i, r.Captions[i].Text
+		s.scene, state.Caption = i, r.Captions[i]
 	}
 	state.Scene = min(s.scene+1, state.Scenes)
 	return state

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"text/tabwriter"
+	"unicode/utf8"
 
 	"github.com/raftlab/raftlab/internal/demo/scene"
 )
@@ -27,12 +28,10 @@ func (c *Course) Narrate(ctx context.Context, w io.Writer, recording scene.Recor
 	}
 	defer r.close()
 
-	captions := recording.Captions
-	if recording.CaptionAt(recording.End) == len(captions) {
-		captions = append(slices.Clip(captions), scene.Caption{Until: recording.End, Text: "The recording ends."})
-	}
+	captions := scenesOf(recording)
 	title := cmp.Or(recording.Title, "A recording")
-	fmt.Fprintf(w, "%s\n%s\nA log's entry is term:command, in (round brackets) until it is committed.\n", title, strings.Repeat("=", len(title)))
+	fmt.Fprintf(w, "%s\n%s\n", title, strings.Repeat("=", utf8.RuneCountInString(title)))
+	fmt.Fprintln(w, "A log's entry is term:command, in (round brackets) until it is committed.")
 	for i, caption := range captions {
 		if i > 0 {
 			if err := next(); err != nil {
@@ -52,6 +51,25 @@ func (c *Course) Narrate(ctx context.Context, w io.Writer, recording scene.Recor
 		}
 	}
 	return nil
+}
+
+// scenesOf divides what follows a recording's last caption into scenes too: one for
+// each moment at which the lecturer acted, with what came of it.
+func scenesOf(recording scene.Recording) []scene.Caption {
+	captions, told := slices.Clone(recording.Captions), -scene.Tick
+	if len(captions) > 0 {
+		told = captions[len(captions)-1].Until
+	}
+	endScene := func(until scene.Millis) {
+		if until > told {
+			captions, told = append(captions, scene.Caption{Until: until, Text: fmt.Sprintf("Until %v:", until)}), until
+		}
+	}
+	for _, action := range recording.Actions {
+		endScene(action.At - scene.Tick)
+	}
+	endScene(recording.End)
+	return captions
 }
 
 // wrap breaks text into lines that hang after a label.

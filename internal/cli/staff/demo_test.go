@@ -3,12 +3,34 @@
 package staff
 
 import (
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
+	"testing/fstest"
 
+	"github.com/raftlab/raftlab"
 	"github.com/raftlab/raftlab/internal/demo"
 )
+
+func TestTheBuiltInTreeHasAllThatTheDemoNeeds(t *testing.T) {
+	cache := filepath.Join(t.TempDir(), "cache")
+	root, err := unpack(raftlab.Tree, cache)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if again, err := unpack(raftlab.Tree, cache); again != root || err != nil {
+		t.Errorf("the tree went to %s, and then to %s (%v)", root, again, err)
+	}
+	if other, err := unpack(fstest.MapFS{"go.mod": {}}, cache); other == root || err != nil {
+		t.Errorf("another tree went to %s too (%v)", other, err)
+	}
+	list := exec.CommandContext(t.Context(), "go", "list", "-test", "-deps", "-tags=raftlab_demo", "./raft")
+	list.Dir = root
+	if output, err := list.CombinedOutput(); err != nil || len(demoSwitches(root)) != 4 {
+		t.Errorf("the copy has the switches %v, and go list says %v:\n%s", demoSwitches(root), err, output)
+	}
+}
 
 func TestEachRuleIsMissedInItsLesson(t *testing.T) {
 	root, err := filepath.Abs("../../..")

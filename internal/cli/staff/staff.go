@@ -21,7 +21,7 @@ import (
 func Commands(builtIn fs.FS) []*cobra.Command {
 	return []*cobra.Command{
 		newHandoutCommand(builtIn), newImportCommand(builtIn), newGradeCommand(builtIn), newGradescopeCommand(builtIn), newMutantsCommand(),
-		newDemoCommand(),
+		newDemoCommand(builtIn),
 	}
 }
 

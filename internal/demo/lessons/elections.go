@@ -17,10 +17,13 @@ func firstElection(s *script) {
 	s.until("the votes", func() bool { return s.inFlight(scene.VoteKind, true) })
 	s.say("A server has one vote a term, and gives it to the first who asks. Voting also resets its timer.")
 
-	leader := s.newLeader(s.running()...)
+	s.until("a leader", func() bool { return s.frame.Leader().ID != 0 })
+	leader := s.frame.Leader().ID
 	s.say("Three votes of five are a majority, so %s leads term %d. No rival can collect three as well.", s.Name(leader), s.server(leader).Term)
 
 	s.wait(250)
+	s.calm()
+	s.until("a heartbeat", func() bool { return s.inFlight(scene.HeartbeatKind, false) })
 	s.say("The leader sends heartbeats. Each one resets a follower's timer, so nobody else stands.")
 
 	s.each(scene.Crash, leader)
@@ -83,7 +86,7 @@ func oneVote(s *script) {
 	s.say("S2 restarts. Now S3 stands in the same term, and asks S2 for its vote.")
 
 	s.until("the answer of S2", func() bool { return s.inFlight(scene.VoteKind, true) })
-	if slices.ContainsFunc(s.frame.Messages, func(m scene.Message) bool { return m.Refuses }) {
+	if s.refusing() {
 		s.say("S2 refuses: it saved its vote before it answered S1. A term has at most one leader, crash or no crash.")
 		return
 	}
@@ -102,7 +105,7 @@ func upToDate(s *script) {
 	s.elect(2)
 	s.commit(2, "y", "7")
 	s.settle(2, 3)
-	s.say("S2 wins term %d and commits y=7. The log of S1 is longer, but this one is newer.", s.server(2).Term)
+	s.say("S2 wins term %d and commits y=7. S1 has the longer log, but S2 and S3 have the newer.", s.server(2).Term)
 
 	s.each(scene.Crash, 2, 1)
 	s.each(scene.Restart, 1)
@@ -114,10 +117,11 @@ func upToDate(s *script) {
 	}
 	s.say("S2 crashes, and S1 comes back and stands for election. If it won, it would overwrite a committed entry.")
 
-	if s.within(3*s.hop(), func() bool { return s.leads(1) }) {
+	if s.within(3*s.hop(), func() bool { return s.leads(1) || s.refusing() }); s.leads(1) {
 		s.thaw()
 		s.write(1, "x", "3")
 		s.within(patience/10, s.unsafe)
+		s.calm()
 		s.say("S3 votes for the longer log. S1 leads, and overwrites y=7, although a client was told that it was safe.")
 		return
 	}
@@ -141,16 +145,19 @@ func disruption(s *script) {
 	s.partition(rest, []int{outsider})
 	s.commit(leader, "x", "2")
 	for range 3 {
+		s.until("the requests of "+stray+" to be lost", func() bool { return !s.asksForVotes(outsider) })
 		s.until(stray+" to time out", func() bool { return s.asksForVotes(outsider) })
-		s.until("its requests to be lost", func() bool { return !s.asksForVotes(outsider) })
 	}
 	if s.server(outsider).Term == term {
 		s.say("%s is cut off and times out again and again. But first it asks whether it could win. Nobody answers, so its term stays %d.", stray, term)
+		s.calm()
 		s.heal()
 		s.each(scene.Timeout, outsider)
+		s.within(3*s.hop(), s.refusing)
+		s.say("The network heals, and %s asks again. But servers that still hear their leader help no rival.", stray)
+
 		s.settle(1, 2, 3, 4, 5)
-		s.say("The network heals. Servers that hear a leader help no rival, so %s still leads term %d, and %s just catches up.",
-			s.frame.Leader().Name, s.frame.Leader().Term, stray)
+		s.say("So %s still leads term %d, and %s just catches up. No client noticed a thing.", s.frame.Leader().Name, s.frame.Leader().Term, stray)
 		return
 	}
 	if s.PreVote {

@@ -83,6 +83,7 @@ func failures(s *script) {
 
 	s.each(scene.Restart, 1)
 	s.answer()
+	s.settle(s.running()...)
 	s.say("S1 restarts and catches up. That makes three copies: x=3 is committed, and nothing was lost.")
 }
 
@@ -142,9 +143,11 @@ func figure8(s *script) {
 	if early {
 		s.write(5, "y", "1")
 		s.within(patience/10, s.unsafe)
+		s.calm()
 		s.say("(d) S1 crashes, S5 wins, and x=3 replaces x=2. A committed entry is gone, and the servers have applied different ones.")
 		return
 	}
+	s.calm()
 	s.say("(d) Here is why. S1 crashes, and S5 can still win, as its last entry is newer. It overwrites x=2 on that majority.")
 
 	s.commit(5, "y", "1")
@@ -195,11 +198,14 @@ func jointConsensus(s *script) {
 	s.until("the joint configuration", func() bool { return s.frame.Config.Joint })
 	s.partition([]int{1, 2, 3}, []int{4, 5})
 	s.freeze(4, 5)
+	s.wait(2 * s.hop())
+	s.calm()
 	s.say("S4 and S5 first catch up without a vote. Then S1 adds a joint configuration, and just then we cut them off.")
 
 	s.write(1, "x", "2")
 	s.copied(1, 2, 3)
 	s.wait(3 * s.hop())
+	s.calm()
 	s.say("Every decision now needs a majority of the old set and one of the new. All three old servers have x=2, and that is not enough.")
 
 	s.heal()
@@ -222,6 +228,7 @@ func staleRead(s *script) {
 	s.partition([]int{1, 2}, []int{3, 4, 5})
 	leader := s.newLeader(3, 4, 5)
 	s.commit(leader, "x", "2")
+	s.settle(3, 4, 5)
 	s.say("The network splits, and %s commits x=2. S1 knows nothing of it, and still believes that it leads.", s.Name(leader))
 
 	s.do(scene.Action{Do: scene.Read, Server: 1, Key: "x"})

@@ -72,8 +72,22 @@ func (s *script) inFlight(kind scene.Kind, reply bool) bool {
 	return slices.ContainsFunc(s.frame.Messages, func(m scene.Message) bool { return m.Kind == kind && m.Reply == reply && !m.Lost })
 }
 
-// hop is how long a message takes.
-func (s *script) hop() scene.Millis { return scene.Millis(s.frame.Delay) }
+// refusing reports whether a refusal is on its way to a candidate.
+func (s *script) refusing() bool {
+	return slices.ContainsFunc(s.frame.Messages, func(m scene.Message) bool {
+		return m.Refuses && !m.Lost && (m.Kind == scene.VoteKind || m.Kind == scene.PreVoteKind)
+	})
+}
+
+// hop is how long a message takes, in whole ticks.
+func (s *script) hop() scene.Millis {
+	return (scene.Millis(s.frame.Delay) + scene.Tick - 1) / scene.Tick * scene.Tick
+}
+
+// calm lets the messages land, so that a scene ends on a picture of its outcome alone.
+func (s *script) calm() {
+	s.within(3*s.hop(), func() bool { return len(s.frame.Messages) == 0 })
+}
 
 // freeze keeps servers from timing out of their own accord. Leaders need their clocks.
 func (s *script) freeze(ids ...int) {
@@ -128,6 +142,7 @@ func (s *script) newLeader(among ...int) int {
 	s.until("a leader among "+s.Names(among...), func() bool { return slices.ContainsFunc(among, s.leads) })
 	leader := among[max(slices.IndexFunc(among, s.leads), 0)]
 	s.wait(s.hop() + scene.Tick) // for any rival to hear of it
+	s.calm()
 	return leader
 }
 
@@ -139,6 +154,7 @@ func (s *script) settle(ids ...int) {
 			return server.Term == leader.Term && server.Log.Applied >= leader.Log.Applied
 		})
 	})
+	s.calm()
 }
 
 // copied waits until the servers have the last entry of the leader's log.

@@ -77,13 +77,13 @@ type Action struct {
 	At Millis `json:"at"`
 	Do Verb   `json:"do"`
 
-	Server  int     `json:"server,omitempty"`
-	To      int     `json:"to,omitempty"`
-	OneWay  bool    `json:"oneWay,omitempty"`
-	Groups  [][]int `json:"groups,omitempty"`
-	Voters  []int   `json:"voters,omitempty"`
-	Message int     `json:"message,omitempty"`
-	Amount  int     `json:"amount,omitempty"`
+	Server  int     `json:"server,omitzero"`
+	To      int     `json:"to,omitzero"`
+	OneWay  bool    `json:"oneWay,omitzero"`
+	Groups  [][]int `json:"groups,omitzero"`
+	Voters  []int   `json:"voters,omitzero"`
+	Message int     `json:"message,omitzero"`
+	Amount  int     `json:"amount,omitzero"`
 	Key     string  `json:"key,omitempty"`
 	Value   string  `json:"value,omitempty"`
 }

@@ -93,6 +93,8 @@ type Server struct {
 
 	VotedFor int   `json:"votedFor,omitempty"`
 	Votes    []int `json:"votes,omitempty"` // that it has received in this term
+	// Led says that it has heard the leader of its term, since it last started.
+	Led bool `json:"led,omitempty"`
 	// Refusal explains its latest answer to a candidate, if that was no.
 	Refusal string `json:"refusal,omitempty"`
 	Timer   *Timer `json:"timer,omitempty"`

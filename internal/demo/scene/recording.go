@@ -2,7 +2,9 @@ package scene
 
 import (
 	"bytes"
-	"encoding/json"
+	"cmp"
+	"encoding/json/jsontext"
+	"encoding/json/v2"
 	"errors"
 	"fmt"
 	"io"
@@ -28,11 +30,11 @@ type Setup struct {
 	Delay   int    `json:"delay"` // of a message, in milliseconds
 	// PreVote asks for pre-vote, check-quorum and loyalty to a live leader, in
 	// place of the paper's plain elections.
-	PreVote bool `json:"preVote,omitempty"`
+	PreVote bool `json:"preVote,omitzero"`
 	// RuleOff names a safety rule that the staff have switched off.
 	RuleOff string `json:"ruleOff,omitempty"`
 	// Friends tells it for beginners: as friends who keep a piggy bank's ledger.
-	Friends bool `json:"friends,omitempty"`
+	Friends bool `json:"friends,omitzero"`
 }
 
 // Check says what is wrong with a setup.
@@ -76,9 +78,7 @@ func (r *Recording) CaptionAt(t Millis) int {
 
 // Write saves the recording as JSON.
 func (r *Recording) Write(w io.Writer) error {
-	encoder := json.NewEncoder(w)
-	encoder.SetIndent("", " ")
-	return encoder.Encode(r)
+	return json.MarshalEncode(jsontext.NewEncoder(w, jsontext.WithIndent(" ")), r)
 }
 
 // ReadRecording reads and checks what Write wrote.
@@ -93,18 +93,20 @@ func ReadRecording(from io.Reader) (r Recording, err error) {
 	text = bytes.TrimPrefix(text, []byte("\uFEFF"))
 
 	// A later format may have other fields, so its number is read first.
-	var head struct{ Format int }
+	var head struct {
+		Format int `json:"format"`
+	}
 	switch err := json.Unmarshal(text, &head); {
 	case bytes.HasPrefix(bytes.TrimSpace(text), []byte("<")):
 		return r, errors.New("this is a web page, not a recording; open it in a browser")
 	case err != nil:
-		return r, fmt.Errorf("this is not a recording, which is JSON in UTF-8: %w", err)
+		return r, fmt.Errorf("this is not a recording, which is JSON in UTF-8: %w", locate(err, text))
 	case head.Format == 0:
 		return r, errors.New(`this is not a recording: it has no "format"`)
 	case head.Format != Format:
 		return r, fmt.Errorf("the recording has format %d, and this raftlab reads format %d", head.Format, Format)
 	}
-	if err = DecodeStrictly(bytes.NewReader(text), &r); err == nil {
+	if err = DecodeStrictly(text, &r); err == nil {
 		err = r.check()
 	}
 	if err != nil {
@@ -114,10 +116,24 @@ func ReadRecording(from io.Reader) (r Recording, err error) {
 }
 
 // DecodeStrictly reads one JSON value, and takes a misspelt field for an error.
-func DecodeStrictly[T any](from io.Reader, value *T) error {
-	decoder := json.NewDecoder(from)
-	decoder.DisallowUnknownFields()
-	return decoder.Decode(value)
+func DecodeStrictly[T any](text []byte, value *T) error {
+	return locate(json.Unmarshal(text, value, json.RejectUnknownMembers(true)), text)
+}
+
+// locate words a decoder's error for someone who has edited the text.
+func locate(err error, text []byte) error {
+	line := func(offset int64) int { return 1 + bytes.Count(text[:min(int(offset), len(text))], []byte("\n")) }
+	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+		return fmt.Errorf("line %d: %w", line(syntax.ByteOffset), syntax.Err)
+	}
+	misfit, ok := errors.AsType[*json.SemanticError](err)
+	switch {
+	case !ok:
+		return err
+	case errors.Is(err, json.ErrUnknownName):
+		return fmt.Errorf("line %d: unknown field %.40q", line(misfit.ByteOffset), misfit.JSONPointer.LastToken())
+	}
+	return fmt.Errorf("line %d: the value at %.60q is of the wrong kind or size", line(misfit.ByteOffset), cmp.Or(misfit.JSONPointer, "/"))
 }
 
 func (r *Recording) check() error {

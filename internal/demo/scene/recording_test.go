@@ -21,18 +21,22 @@ func TestARecordingAsAnEditorSavesIt(t *testing.T) {
 func TestADamagedRecordingSaysWhere(t *testing.T) {
 	edit := func(old, new string) string { return strings.Replace(sound, old, new, 1) }
 	for want, text := range map[string]string{
-		"is not a recording, which is JSON": sound[:50],
-		`has no "format"`:                   "{}",
-		"a web page":                        "<!doctype html>",
-		"has format 2":                      edit(`"format": 1`, `"format": 2, "more": true`),
-		"at most 2 MiB":                     sound + strings.Repeat(" ", scene.MaxRecordingSize),
-		`unknown field "sever"`:             edit(`"server"`, `"sever"`),
-		"the number of servers":             edit(`"servers": 3`, `"servers": 30`),
-		`action 2: cannot do "mend"`:        edit("heal", "mend"),
-		"action 2: the time 50":             edit("200", "50"),
-		"action 1: the time 101":            edit("100", "101"),
-		"the time 99999999995":              edit("500", "99999999995"),
-		"caption 1: a caption cannot":       edit("S1 crashes.", `\u001b[2J`),
+		"is not a recording, which is JSON":    sound[:50],
+		`has no "format"`:                      "{}",
+		"a web page":                           "<!doctype html>",
+		"has format 2":                         edit(`"format": 1`, `"format": 2, "more": true`),
+		"at most 2 MiB":                        sound + strings.Repeat(" ", scene.MaxRecordingSize),
+		`line 2: unknown field "sever"`:        edit(`"server"`, `"sever"`),
+		`line 2: the value at "/actions/1/at"`: edit("200", `"200"`),
+		"line 3: invalid UTF-8":                edit("S1 crashes.", "S1 st\xfcrzt ab."),
+		"line 1: duplicate":                    edit(`"seed": 7`, `"seed": 7, "seed": 8`),
+		"after top-level value":                sound + sound,
+		"the number of servers":                edit(`"servers": 3`, `"servers": 30`),
+		`action 2: cannot do "mend"`:           edit("heal", "mend"),
+		"action 2: the time 50":                edit("200", "50"),
+		"action 1: the time 101":               edit("100", "101"),
+		"the time 99999999995":                 edit("500", "99999999995"),
+		"caption 1: a caption cannot":          edit("S1 crashes.", `\u001b[2J`),
 	} {
 		if _, err := scene.ReadRecording(strings.NewReader(text)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got the error %q, want one that says %q", err, want)

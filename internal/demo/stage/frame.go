@@ -56,6 +56,7 @@ func (s *server) picture() scene.Server {
 	}
 
 	p.Role, p.Paused, p.Store = scene.Follower, l.Paused(), l.pairs()
+	p.Led = s.term > 0 && l.ledIn == s.term
 	if s.standsIn == s.term && s.term > 0 {
 		p.Role, p.Votes = scene.Candidate, slices.Sorted(slices.Values(s.votes))
 	}

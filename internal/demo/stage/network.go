@@ -28,6 +28,7 @@ type network struct {
 	flights     map[int]*flight // by the message's ID
 	handling    map[int]*flight // requests that have arrived and are not answered yet
 	heartbeats  map[outline]bool
+	used        bool // by any message so far
 }
 
 // An outline is enough to know a heartbeat again, which saves decoding most messages.
@@ -110,7 +111,7 @@ func (f *flight) fields() []inspect.Field {
 func (st *stage) sent(m *simnet.Message) {
 	f := &flight{Message: m, from: st.hosts[m.From], to: st.hosts[m.To], sent: sim.Now()}
 	f.arrives = f.sent + st.Net.Conditions.MaxLatency
-	st.flights[m.ID()] = f
+	st.flights[m.ID()], st.used = f, true
 	f.from.stir()
 	if m.IsReply {
 		st.replied(f)

@@ -45,6 +45,7 @@ type life struct {
 	wake   sim.Signal
 
 	stoodIn  int          // the last term in which it asked for votes
+	ledIn    int          // the last term in which it heard a leader
 	overflow *simnet.Rule // while it is paused
 	clock
 	store

@@ -21,6 +21,9 @@ import (
 	"github.com/raftlab/raftlab/sim"
 )
 
+// oddSilence is longer than most Rafts wait for their first election.
+const oddSilence scene.Millis = 1000
+
 type stage struct {
 	scene.Setup
 	*harness.Cluster
@@ -110,6 +113,9 @@ func (st *stage) answer(request scene.Request) (reply scene.Reply) {
 func (st *stage) tick() {
 	st.now += scene.Tick
 	sim.Sleep(max(st.now.Duration()-sim.Now(), 0))
+	if st.now == oddSilence && !st.used && st.leader() == nil {
+		st.tell(normal, "No server has sent a message yet. Does this Raft hold elections?")
+	}
 	if st.stirred {
 		st.markBeat()
 	}

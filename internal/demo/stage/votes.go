@@ -133,6 +133,7 @@ func (s *server) counts(reply *flight) {
 
 func (s *server) hearsLeader(leader *server) {
 	s.standsIn, s.leader, s.heardAt = 0, leader, sim.Now()
+	s.life.ledIn = leader.term
 	s.life.guessReset()
 }
 

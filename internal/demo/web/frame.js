@@ -63,7 +63,7 @@ export function islandsOf(frame) {
 /** @type {Record<string, string>} */
 const beginnersWords = {
   leader: "keeper", follower: "friend", candidate: "“pick me”", crashed: "asleep", term: "round",
-  Logs: "Ledgers", Store: "Piggy bank", Clients: "Customers",
+  Logs: "Ledgers", Store: "Piggy bank", Clients: "Customers", "✕ overwritten": "✕ rubbed out",
 };
 
 /**

@@ -10,7 +10,7 @@ const ringRadius = 182;
 const stretch = 1.2; // the picture is wider than it is high
 
 /** The radius at which a server is drawn, before it is scaled to leave room for the others. */
-export const serverRadius = 54;
+export const serverRadius = 57;
 
 /**
  * @typedef {object} Layout
@@ -45,7 +45,7 @@ export function layOut(frame) {
     const from = order.indexOf(starts(order, island)[0]) - 0.5;
     const share = island.length / n;
     const depth = Math.min(Math.cos(Math.PI * share) - 0.5 * (1 - 2 * share), 0.55);
-    return wall(at(from, 1.45), at(from, 0.9), at(from + island.length / 2, depth), at(from + island.length, 0.9), at(from + island.length, 1.45));
+    return wall(at(from, 1.33), at(from, 0.9), at(from + island.length / 2, depth), at(from + island.length, 0.9), at(from + island.length, 1.33));
   });
   return { places: new Map(order.map((id, seat) => [id, at(seat, 1)])), scale: n <= 5 ? 1 : 1.26 - 0.055 * n, islands, walls };
 }
@@ -56,7 +56,7 @@ export function layOut(frame) {
  */
 function wall(outsideA, a, apex, b, outsideB) {
   const control = between(between(a, b, 0.5), apex, 2);
-  const steps = 16;
+  const steps = 17; // odd, so that the ends of neighbouring walls zigzag as one
   const curve = Array.from({ length: steps + 1 }, (_, i) => between(between(a, control, i / steps), between(control, b, i / steps), i / steps));
   const points = [outsideA, between(outsideA, a, 0.25), between(outsideA, a, 0.5), between(outsideA, a, 0.75), ...curve,
     between(b, outsideB, 0.25), between(b, outsideB, 0.5), between(b, outsideB, 0.75), outsideB];

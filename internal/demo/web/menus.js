@@ -24,7 +24,7 @@ export function topBar(app, session, help) {
     draw() {
       const { state } = app;
       const ruleOff = state.setup.ruleOff && (session?.live.switches?.find(({ name }) => name === state.setup.ruleOff)?.title ?? state.setup.ruleOff);
-      redraw(title, [state.title, ruleOff], () => [h("span", {}, state.title ?? "Raftlab"), ruleOff && h("mark", { title: ruleOff }, "rule off")]);
+      redraw(title, [state.title, ruleOff], () => [h("span", {}, state.title ?? "Raftlab"), ruleOff && h("mark", {}, h("small", {}, "Rule off"), ruleOff)]);
       redraw(verdict, [state.frame.verdict, state.setup.friends], () => verdictButton(app, state));
     },
   };

@@ -31,12 +31,12 @@ export function messageLayer(app) {
       const asked = app.question?.about === "message" && app.question.message.id;
       flights = viewsOf(rate > fastestShown ? [] : frame.messages ?? []).map(([message, view]) => {
         const { kind, reply, refuses, held, lost, id } = message;
-        const label = labelOf(message);
+        const label = labelOf(message) + (held ? " held" : "");
         view.element.setAttribute("class",
           classes("message", kind, reply ? "reply" : "request", refuses && "refuses", held && "held", lost && "lost", id === asked && "selected"));
         view.element.setAttribute("aria-label", describe(message, frame));
-        redraw(view.body, [label, held, lost], () => shape(label, message));
-        return { message, view, ends: lane(layout, message.from, message.to, 11) };
+        redraw(view.body, [label, lost], () => shape(label, message));
+        return { message, view, ends: lane(layout, message.from, message.to, 15) };
       });
     },
     /** @param {number} time */
@@ -75,14 +75,14 @@ function labelOf({ kind, reply, refuses, entries = 0, method }) {
 }
 
 /** @param {string} label @param {Message} message */
-function shape(label, { kind, reply, held, lost }) {
+function shape(label, { kind, reply, lost }) {
   const small = /^\W+$/.test(label);
-  const height = small ? 26 : 30, width = small ? height : 10.5 * label.length + 16;
+  const height = small ? 30 : 32, width = small ? height : 11 * label.length + 16;
   const square = !reply && (kind === "entries" || kind === "snapshot");
   return [
     svg("circle", { class: "target", r: 24 }),
     svg("rect", { x: -width / 2, y: -height / 2, width, height, rx: square ? 3 : height / 2 }),
     svg("text", {}, label),
-    (held || lost) && svg("text", { class: "fate", y: -height / 2 - 11 }, held ? "held" : "lost"),
+    lost && svg("text", { class: "fate", y: -height / 2 - 11 }, "lost"),
   ];
 }

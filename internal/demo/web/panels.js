@@ -23,6 +23,7 @@ export function logsPanel(app) {
       const selected = app.question?.about === "entry" ? app.question.index : undefined;
       const shown = servers.map(({ name, log, store, role }) => [name, log, store, role === "crashed"]);
       element.classList.toggle("crowded", servers.length > 5);
+      element.classList.toggle("roomy", servers.length < 4);
       redraw(element, [shown, selected, setup], () => [
         h("header", {}, h("h2", {}, say(setup, "Logs")), setup.friends ? pencilAndInk() : logLegend()),
         grid(app, servers, selected),
@@ -96,9 +97,9 @@ export function clientsPanel(app) {
 }
 
 /** @param {Operation} operation @param {State} state */
-function operationLine({ client, server, text, outcome, result }, { frame }) {
+function operationLine({ client, server, text, outcome, result }, { frame, setup }) {
   return h("li", { class: outcome },
-    h("span", { class: "who" }, `C${client}`),
+    !setup.friends && h("span", { class: "who" }, `C${client}`),
     h("span", { class: "what" }, `${text} at ${nameOf(frame, server)}`),
-    h("b", {}, result ? `${outcome === "wrong" ? "✕ wrong:" : "✓ got"} ${result}` : outcomes[outcome]));
+    h("b", {}, result ? `${outcome === "wrong" ? "✕ wrong:" : "✓ got"} ${result}` : say(setup, outcomes[outcome])));
 }

@@ -24,7 +24,7 @@ export function projector({ recording, frames, marks, failure }, show) {
     const frame = frames[at], scene = sceneAt(frame.time);
     show({
       frame, setup: recording, title: recording.title, end: frames[last].time, marks, speed, rate,
-      caption: captions[scene]?.text, scene: Math.min(scene + 1, captions.length), scenes: captions.length,
+      caption: captions[scene], scene: Math.min(scene + 1, captions.length), scenes: captions.length,
       failure: at === last ? failure : undefined,
     });
     if (rate) {

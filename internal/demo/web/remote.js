@@ -3,6 +3,7 @@
 /** @import { Command, State } from "demo/types.js" */
 
 const lost = "The demo's command has ended or cannot be reached. This page will go on when it is back.";
+const full = "The demo has no room for another viewer. Reload to try again.";
 
 /**
  * Takes the presenter's key out of the address, where the whole room could read it.
@@ -17,15 +18,33 @@ export function takeKey() {
 }
 
 /**
+ * Shows each state for as long as the page can be seen. A browser opens only six
+ * connections to one address, which the tabs of earlier demos must not use up.
+ * @param {(state: State) => void} show
+ * @param {(text: string) => void} setTrouble
+ */
+function follow(show, setTrouble) {
+  /** @type {EventSource | undefined} */
+  let states;
+  function reconnect() {
+    states?.close();
+    if (document.hidden) return;
+    states = new EventSource("state");
+    states.onmessage = ({ data }) => show(JSON.parse(data));
+    states.onopen = () => setTrouble("");
+    states.onerror = () => setTrouble(states?.readyState === EventSource.CLOSED ? full : lost);
+  }
+  document.addEventListener("visibilitychange", reconnect);
+  reconnect();
+}
+
+/**
  * @param {string | null} key
  * @param {(state: State) => void} show
  * @param {(text: string) => void} setTrouble with "" once there is none
  */
 export function remote(key, show, setTrouble) {
-  const states = new EventSource("state");
-  states.onmessage = ({ data }) => show(JSON.parse(data));
-  states.onopen = () => setTrouble("");
-  states.onerror = () => setTrouble(states.readyState === EventSource.CLOSED ? "The demo has no room for another viewer. Reload to try again." : lost);
+  follow(show, setTrouble);
 
   /** Requests go one at a time, so that they take effect in order. @type {Promise<unknown>} */
   let queue = Promise.resolve();

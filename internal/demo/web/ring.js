@@ -2,6 +2,7 @@ import { svg } from "view/dom.js";
 import { isCut, serversOf } from "demo/frame.js";
 import { between, distance, isLeftOf, lane, layOut, viewBox } from "demo/geometry.js";
 import { messageLayer } from "demo/messages.js";
+import { piggyBank } from "demo/piggy.js";
 import { redraw } from "demo/redraw.js";
 import { pick, serverLayer } from "demo/servers.js";
 
@@ -26,10 +27,12 @@ export function ring(app) {
   return {
     element,
     draw() {
-      const { frame } = app.state;
+      const { frame, setup } = app.state;
       layout = layOut(frame);
-      redraw(links, [frame.cuts, [...layout.places]], () => [
+      element.classList.toggle("friends", Boolean(setup.friends));
+      redraw(links, [frame.cuts, [...layout.places], setup.friends], () => [
         ...linksOf(frame, layout),
+        setup.friends && piggyBank(),
         ...layout.walls.map((d) => svg("path", { class: "wall", d })),
       ]);
       servers.draw(layout);

@@ -10,6 +10,7 @@ import { keyed, redraw } from "demo/redraw.js";
 const timerRadius = serverRadius + 9;
 const haloReach = timerRadius + 8;
 const crown = "M-22 0l-5-24 15 11 12-17 12 17 15-11-5 24z";
+const snowflake = "M0-10V10M-8.7-5 8.7 5M8.7-5-8.7 5";
 
 /**
  * The ring's layer of servers.
@@ -33,12 +34,12 @@ export function serverLayer(app) {
       views = viewsOf(serversOf(app.state.frame));
       for (const [server, view] of views) {
         const { x, y } = places.get(server.id) ?? { x: 0, y: 0 };
-        const look = lookOf(server, app.state);
         const selected = app.selected.includes(server.id);
+        const look = lookOf(server, app.state, selected);
         view.element.style.transform = `translate(${x}px, ${y}px) scale(${scale})`;
         view.element.setAttribute("class", classes("server", server.role, server.paused && "paused", selected && "selected"));
         view.element.setAttribute("aria-pressed", String(selected));
-        view.element.setAttribute("aria-label", [look.name, look.role, look.termText, look.votes, look.seat].filter(Boolean).join(", "));
+        view.element.setAttribute("aria-label", [look.name, look.role, look.termText, look.votes, look.seat, look.frozen && "frozen"].filter(Boolean).join(", "));
         view.timer.setAttribute("class", classes("timer", server.timer?.guessed && "guessed", server.timer?.frozen && "frozen"));
         redraw(view.face, look, () => face(look));
       }
@@ -63,13 +64,16 @@ export function pick(app, id, adding) {
   app.select(again ? others : [...others, id]);
 }
 
-/** @param {Server} server @param {State} state */
-function lookOf(server, { frame, setup }) {
+/**
+ * A vote shows until its election is over for the voter, and after that on a click.
+ * @param {Server} server @param {State} state @param {boolean} selected
+ */
+function lookOf(server, { frame, setup }, selected) {
   const { name, role, term, votedFor, votes = [] } = server;
   let ballot = "";
   if (role === "candidate") {
     ballot = `${votes.length} of ${new Set([...frame.config.voters, ...frame.config.joint ? frame.config.next ?? [] : []]).size} votes`;
-  } else if (role === "follower" && votedFor && votedFor !== server.id) {
+  } else if (role === "follower" && votedFor && votedFor !== server.id && (selected || !server.led)) {
     ballot = `voted ${nameOf(frame, votedFor)}`;
   }
   return {
@@ -77,7 +81,8 @@ function lookOf(server, { frame, setup }) {
     role: server.paused ? "paused" : say(setup, role),
     termText: `${say(setup, "term")} ${term}`,
     votes: ballot,
-    seat: seatOf(server.id, frame.config) || (server.timer?.frozen && !setup.friends ? "frozen" : ""),
+    seat: seatOf(server.id, frame.config),
+    frozen: server.timer?.frozen && !setup.friends,
   };
 }
 
@@ -99,11 +104,12 @@ function face(look) {
     svg("circle", { class: "body", r: serverRadius, style: !look.down && `fill: ${termColor(look.term)}` }),
     look.down && svg("path", { class: "cross", d: "M-15-15 15 15M15-15-15 15", transform: `translate(0 ${-serverRadius})` }),
     look.leads && svg("path", { class: "crown", d: crown, transform: `translate(0 ${6 - serverRadius})` }),
-    svg("text", { class: "name", y: -15 }, look.name),
-    svg("text", { class: "role", y: 9 }, look.role),
-    svg("text", { class: "term", y: 31 }, look.termText),
-    look.votes && tag(look.votes, serverRadius + 8, "ballot"),
-    look.seat && tag(look.seat, look.leads || look.down ? serverRadius + 8 : -serverRadius - 6, "seat"),
+    svg("text", { class: "name", y: -19 }, look.name),
+    svg("text", { class: "role", y: 6 }, look.role),
+    svg("text", { class: "term", y: 27 }, look.termText),
+    look.frozen && svg("g", { class: "frost", transform: `rotate(45) translate(0 ${-timerRadius})` }, svg("circle", { r: 15 }), svg("path", { d: snowflake })),
+    look.votes && tag(look.votes, timerRadius, "ballot"),
+    look.seat && tag(look.seat, look.leads || look.down ? timerRadius + 4 : -timerRadius, "seat"),
   ];
 }
 

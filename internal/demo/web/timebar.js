@@ -31,10 +31,13 @@ export function story(app, next) {
     element,
     draw() {
       const { state } = app;
+      // A caption has the band to itself, unless the lecturer has stopped within its scene.
+      const stopped = !state.rate && state.frame.time !== state.caption?.until;
       caption.hidden = !state.caption;
       hint.hidden = !app.acts || Boolean(state.marks) || state.scenes > 0;
-      sentence.hidden = Boolean(state.caption && state.setup.friends);
-      redraw(caption, state.caption, () => state.caption);
+      sentence.hidden = Boolean(state.caption && (!stopped || state.setup.friends));
+      element.style.setProperty("--letters", String((state.caption?.text ?? state.frame.sentence).length || 1));
+      redraw(caption, state.caption, () => state.caption?.text);
       redraw(sentence, state.frame.sentence, () => state.frame.sentence);
       redraw(scenes, [state.scene, state.scenes], () => state.scenes > 0 && [
         app.steers && h("button", { id: "previous", "aria-label": "Previous scene", title: "Previous scene (←)", onclick: () => app.send({ op: "previous" }) }, "‹"),

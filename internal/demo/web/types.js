@@ -20,6 +20,7 @@
  * @property {number} term
  * @property {number} [votedFor]
  * @property {number[]} [votes]
+ * @property {boolean} [led]
  * @property {string} [refusal]
  * @property {Timer} [timer]
  * @property {Log} log
@@ -67,7 +68,7 @@
  * @property {Frame} frame
  * @property {Setup} setup
  * @property {string} [title]
- * @property {string} [caption]
+ * @property {Caption} [caption]
  * @property {number} scene
  * @property {number} scenes
  * @property {number} end
