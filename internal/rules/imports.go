@@ -68,6 +68,8 @@ func (in *inspection) checkImports(file *ast.File) {
 			in.refuse(spec, "import %q %s", imported, why)
 		} else if spec.Name != nil && spec.Name.Name == "." && closed[imported] != nil {
 			in.refuse(spec, "import %q by its name, not with a dot", imported)
+		} else if in.isMissing(imported) { // the go command would look for it in other modules, and complain of those
+			in.Malformed = append(in.Malformed, in.at(spec, "the files of package %q are missing", imported))
 		}
 	}
 	eachSelector(file, func(selector *ast.SelectorExpr, pkg string) {
@@ -104,6 +106,12 @@ func (in *inspection) follow(imported string) (why string) {
 			in.course.ExtraDir, strings.Join(in.course.Grading.Libraries, ", "))
 	}
 	return ""
+}
+
+// isMissing reports whether imported is a package of the student's that has no files.
+func (in *inspection) isMissing(imported string) bool {
+	dir, ours := strings.CutPrefix(imported, sim.Module)
+	return ours && in.course.OwnsPackage(dir) && len(in.filesIn(dir)) == 0 && !slices.Contains(in.course.Grading.Libraries, dir)
 }
 
 func importPath(spec *ast.ImportSpec) string {

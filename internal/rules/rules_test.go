@@ -93,6 +93,13 @@ func TestOnlyWhatWasInspectedIsTaken(t *testing.T) {
 	}
 }
 
+func TestAPackageThatWasNotSentIsNamed(t *testing.T) {
+	solution := inspect(0, "raft/raft.go", `package raft; import "@raft/log"`)
+	if got := Lines(solution.Malformed); !strings.Contains(got, `raft/log" are missing`) || solution.Refusals != nil {
+		t.Errorf("got %q and the refusals %v", got, solution.Refusals)
+	}
+}
+
 func TestSharing(t *testing.T) {
 	for source, want := range map[string]string{
 		`var logs map[int]int; func f() { logs[1] = 2 }`:                 "variable logs",
