@@ -5,6 +5,7 @@ package check
 import (
 	"cmp"
 	"context"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -112,6 +113,7 @@ func (c *checker) runParts(ctx context.Context, running *errgroup.Group, pkg *ru
 	for _, part := range lab.Parts {
 		var scenarios errgroup.Group
 		var began time.Time
+		var ranAway atomic.Bool // and so the part's other scenarios are not worth their time
 		for _, scenario := range part.Scenarios {
 			if err := c.scenarios.Acquire(ctx, 1); err != nil {
 				return cmp.Or(scenarios.Wait(), err)
@@ -119,7 +121,15 @@ func (c *checker) runParts(ctx context.Context, running *errgroup.Group, pkg *ru
 			began = cmp.Or(began, time.Now())
 			scenarios.Go(func() error {
 				defer c.scenarios.Release(1)
-				return c.runScenario(ctx, pkg, scenario)
+				if ranAway.Load() && c.Course.Grading.PartialCredit == 0 {
+					c.observer.Ran(c.Plan.Size(scenario.Listing))
+					return nil
+				}
+				err := c.runScenario(ctx, pkg, scenario)
+				if scenario.Failure != nil && scenario.Failure.RanAway() {
+					ranAway.Store(true)
+				}
+				return err
 			})
 		}
 		running.Go(func() error {

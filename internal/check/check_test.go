@@ -50,6 +50,9 @@ func TestScorecard(t *testing.T) {
 		{"one seed fails its part", []manifest.Lab{lab("working", "TestGood", "TestBad", "TestForged")}, false, []string{
 			`the planted failure`, `SecondSeed\$' -seed 2`, `TestBad +FAILED +0/10 +1/2`, `TestForged +FAILED`, `Next: fix TestBad`,
 		}},
+		{"a run that hits a limit ends its part", []manifest.Lab{lab("working", "TestRunaway", "TestGood")}, false, []string{
+			`TestRunaway +FAILED +0/10 +0/999 +[1-8]?\d?\d `, `TestGood +passed`,
+		}},
 		{"labs that do not build leave the others alone", []manifest.Lab{
 			lab("broken", "TestGood"), lab("unvetted", "TestGood"), lab("dying", "TestGood"), lab("working", "TestGood"),
 		}, false, []string{

@@ -79,7 +79,7 @@ func failure(t testing.TB, history [][]trace.Operation, events ...trace.Event) *
 	packed, err := (&trace.Trace{Format: trace.Format, Events: events, History: history}).Pack()
 	check(t, err)
 	return &timeline.Timeline{Run: markup, Verdict: sim.Failed, Property: "State Machine Safety", Message: "At index 2, " + markup,
-		Notes: []string{markup}, Story: []sim.Event{{Text: markup, Number: 11}}, Debug: "debug --event", Trace: packed}
+		Notes: []string{markup}, Story: []sim.Event{{Text: markup, Number: 11, Weight: trace.Decisive}}, Debug: "debug --event", Trace: packed}
 }
 
 // change sets a server's field x, and replaces its log from an index on.
@@ -101,7 +101,7 @@ func smallFailure(t testing.TB, history ...[]trace.Operation) *timeline.Timeline
 		change("S1", "7", 1, 1, 2, 2),
 		trace.Event{Kind: trace.Role, Node: "S0", Text: trace.Leader, Term: 3},
 		trace.Event{Kind: trace.Print, Node: "S1", Text: "printed " + markup},
-		trace.Event{Kind: trace.Send, Node: "S0", Peer: "S1", Message: 1, Text: "Raft.AppendEntries", Fields: []inspect.Field{{Path: "Note", Value: markup}}},
+		trace.Event{Kind: trace.Send, Node: "S0", Peer: "S1", Message: 1, Text: "Raft.AppendEntries", Fields: []inspect.Field{{Path: "Notes[a.b].Note", Value: markup}}},
 		trace.Event{Kind: trace.Fault, Text: "cut the link from S1 to S0"},
 		trace.Event{Kind: trace.Links, Text: "S1>S0"},
 		trace.Event{Kind: trace.Deliver, Node: "S1", Peer: "S0", Message: 1},
@@ -119,7 +119,10 @@ func TestThePageOpensAtTheFailureAndAnswersEachControl(t *testing.T) {
 	p.expect("#logs th.selected", "^2$")
 	p.expect(`#lanes .print[data-node="S1"]`, markup)
 
-	p.Run(click("#report .line"))
+	p.expect("#report .pin, #lanes .pin", "^1|1$")
+	p.Run(chromedp.KeyEvent("p"))
+	p.expect(selected, "Event 11")
+	p.Run(chromedp.KeyEvent(kb.End), click("#report .line"))
 	p.expect("#event", "Event 11", "raft.go:9 in AppendEntries", "debug --event 11")
 	p.expect("#fields .changed", "^x7 → "+markup+"$")
 	p.expect(secondLog, "^1|3$")
@@ -131,7 +134,7 @@ func TestThePageOpensAtTheFailureAndAnswersEachControl(t *testing.T) {
 	p.expect(selected, "Event 4")
 
 	p.activate("#lanes .arrow")
-	p.expect("#event", "AppendEntries, S0 to S1", "Note"+markup)
+	p.expect("#event", "AppendEntries, S0 to S1", "Notes[a.b]Note"+markup)
 
 	p.Run(click("#show-messages"))
 	p.expect("#count", "7 of 13")

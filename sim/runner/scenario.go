@@ -98,6 +98,10 @@ func hitRealLimit(run *Run) bool {
 	return run.Verdict == sim.NeedsReview || run.Property == sim.PropertyEndlessLoop
 }
 
+// RanAway reports whether a limit on work, time or memory ended the run. Each such run
+// costs seconds, and its cause tends to be in every scenario.
+func (r *Run) RanAway() bool { return hitRealLimit(r) || r.Property == sim.PropertyWork }
+
 // DivergenceNote is added to a failure that did not repeat.
 const DivergenceNote = "A second run of this seed took other steps, so a replay may not show this failure. " +
 	"Something outside the seed steers the code: ranging over a map keyed by pointers or channels, " +

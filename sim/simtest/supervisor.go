@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/raftlab/raftlab/internal/explain"
@@ -38,23 +39,30 @@ func run(t *testing.T, scenarios []Scenario) {
 	}
 	close(queue)
 	failures := make([][]*runner.Run, len(listings))
+	var ranAway atomic.Bool
 	var workers sync.WaitGroup
 	for range tests.Cores() + 1 {
 		workers.Go(func() {
 			for i := range queue {
 				t.Run(listings[i].Scenario, func(t *testing.T) {
-					// With -v and -json, editors show each scenario's output by itself.
-					if failed := tests.runScenario(t, listings[i]); testing.Verbose() {
-						tests.report(t, failed)
-					} else {
-						failures[i] = failed
+					if ranAway.Load() {
+						t.Skip("not run, as an earlier scenario has hit a limit")
+					}
+					failures[i] = tests.runScenario(t, listings[i])
+					if slices.ContainsFunc(failures[i], (*runner.Run).RanAway) {
+						ranAway.Store(true)
+					}
+					if testing.Verbose() { // editors show each scenario's output by itself
+						tests.report(t, failures[i])
 					}
 				})
 			}
 		})
 	}
 	workers.Wait()
-	tests.report(t, slices.Concat(failures...))
+	if !testing.Verbose() {
+		tests.report(t, slices.Concat(failures...))
+	}
 	if missing, found := tests.notStarted.Load(t.Name()); found && tests.isRequired(t.Name()) {
 		write(t, fmt.Sprint("not started: ", missing)) // go test would print ok
 		t.Fail()

@@ -107,7 +107,17 @@ export class Lanes {
       svg("rect", { class: "cursor", x: this.#x(selected.n) - 8, y: axisHeight, width: 16, height: this.height - axisHeight, rx: 3 }),
       [...ends].map((event) => this.#arrow(event)),
       visible.map((event) => this.#mark(event)),
-      this.#captions(visible));
+      this.#captions(visible),
+      this.viewer.keyEvents.map((n, i) => this.#pin(run.find((event) => event.n >= n), i + 1)));
+  }
+
+  /**
+   * @param {Event} event
+   * @param {number} label
+   */
+  #pin(event, label) {
+    const [x, y] = [this.#x(event.n), this.#y(event.node) - Math.min(16, this.rowHeight / 2)];
+    return svg("g", { class: "pin", onclick: () => this.#pick(event) }, svg("circle", { cx: x, cy: y, r: 8 }), svg("text", { x, y }, label));
   }
 
   /**
@@ -130,17 +140,20 @@ export class Lanes {
     const width = this.#window.clientWidth;
     const all = this.viewer.run.standings.get(node) ?? [];
     const drawn = [svg("g", {}, svg("line", { class: "lane", x1: 0, x2: width, y1: y, y2: y }))];
+    let told = "";
     for (let i = Math.max(0, countUntil(all, ({ n }) => n >= visible[0]?.n) - 1); i < all.length; i++) {
       const { n, life, leads, term, cut } = all[i];
       const [from, to] = [Math.max(this.#x(n), 0), i + 1 < all.length ? Math.min(this.#x(all[i + 1].n), width) : width];
       if (from > width) break;
       if (to <= from) continue;
       const label = describe(all[i]);
+      const isNews = label !== told && to - from > 6 * label.length;
+      if (isNews) told = label;
       drawn.push(svg("g", { class: classes("band", life, leads && "leads", cut.length > 0 && "cut") },
         svg("rect", { x: from, y: y - this.rowHeight / 2 + 1, width: to - from, height: this.rowHeight - 2,
           style: leads && `fill: ${termColor(term)}` }),
         svg("line", { x1: from, x2: to, y1: y, y2: y }),
-        this.rowHeight >= 30 && to - from > 6 * label.length && svg("text", { x: from + 4, y: y + this.rowHeight / 2 - 4 }, label)));
+        this.rowHeight >= 30 && isNews && svg("text", { x: from + 4, y: y + this.rowHeight / 2 - 4 }, label)));
     }
     return drawn;
   }
@@ -174,7 +187,11 @@ export class Lanes {
     const limits = new Map();
     const worded = (/** @type {Event} */ { kind, request }) =>
       kind === "story" || kind === "fault" || kind === "print" || (kind === "send" && !request && this.#pitch >= zoom.labelled);
-    return visible.filter(worded).reverse().map((event) => {
+    const all = visible.filter(worded);
+    // A broadcast is named once.
+    const repeats = (/** @type {Event} */ { kind, node, text, at }, /** @type {Event | undefined} */ before) =>
+      kind === "send" && before?.kind === kind && before.node === node && before.text === text && at - before.at < 1e5;
+    return all.filter((event, i) => !repeats(event, all[i - 1])).reverse().map((event) => {
       const x = this.#x(event.n) - 4;
       const letters = Math.floor(((limits.get(event.node) ?? this.#window.clientWidth) - x) / 6.2);
       const text = event.kind === "send" ? messageName(event) : (event.text ?? "");

@@ -5,7 +5,7 @@ import { Lanes } from "timeline/lanes.js";
 import { eventList } from "timeline/list.js";
 import { overview } from "timeline/overview.js";
 import { eventPanel, fieldsPanel, logsPanel } from "timeline/panels.js";
-import { report } from "timeline/report.js";
+import { keyEvents, report } from "timeline/report.js";
 import { Run, unpack } from "timeline/run.js";
 import { toolbar } from "timeline/toolbar.js";
 import { Viewer } from "timeline/viewer.js";
@@ -44,7 +44,7 @@ function header({ Run: name, Verdict, Property, Advice }) {
  * @param {Run} run
  */
 function show(timeline, run) {
-  const viewer = new Viewer(run);
+  const viewer = new Viewer(run, keyEvents(timeline));
   const lanes = new Lanes(viewer);
   const history = run.trace.history ?? [];
   const chart = tabs("chart", { Lanes: lanes.element, ...(history.length > 0 && { History: historyView(viewer, history) }) },

@@ -1,4 +1,4 @@
-// The whole run in true time, with its leaders and faults. A click goes there.
+// The whole run in true time, with its leaders, faults and key events. A click goes there.
 
 import { seconds } from "timeline/words.js";
 import { h, svg } from "view/dom.js";
@@ -21,6 +21,7 @@ export function overview(viewer) {
   }));
   const faults = run.events.filter(({ kind }) => kind === "fault").slice(-maxFaultsDrawn).map(({ at, text }) =>
     svg("text", { class: "fault", x: percent(at), y: 7 }, "▲", svg("title", {}, text)));
+  const keys = viewer.keyEvents.map((key) => svg("circle", { class: "key", cx: percent(run.find(({ n }) => n >= key).at), cy: 20, r: 3.5 }));
   const cursor = svg("line", { class: "now", y1: 0, y2: 20 });
   const clock = h("output", { id: "clock" });
 
@@ -29,7 +30,7 @@ export function overview(viewer) {
     const { left, width } = strip.getBoundingClientRect();
     if (buttons === 1) viewer.select(run.find(({ at }) => at >= ((clientX - left) / width) * run.end.at));
   };
-  const strip = svg("svg", { height: 20, onpointerdown: seek, onpointermove: seek, "aria-label": "The whole run" }, reigns, faults, cursor);
+  const strip = svg("svg", { height: 20, onpointerdown: seek, onpointermove: seek, "aria-label": "The whole run" }, reigns, faults, keys, cursor);
   viewer.onChange(() => {
     for (const end of ["x1", "x2"]) cursor.setAttribute(end, percent(viewer.selected.at));
     clock.value = `${seconds(viewer.selected.at, 3)} of ${seconds(run.end.at, 3)}`;

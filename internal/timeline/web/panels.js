@@ -29,7 +29,7 @@ function link(viewer, event) {
  * @param {string} text
  */
 export function command(text) {
-  return h("code", { class: "command" }, text);
+  return h("code", { class: "command" }, text.split(" ").flatMap((word, i) => [i > 0 && " ", h("span", {}, word)]));
 }
 
 /**
@@ -71,6 +71,18 @@ export function logsPanel(viewer, suspect) {
 }
 
 /**
+ * Tells a newcomer where to go from the run's end.
+ * @param {Viewer} viewer
+ */
+function guide({ keyEvents }) {
+  const key = (/** @type {string} */ name) => h("kbd", {}, name);
+  return h("ul", { class: "guide" },
+    keyEvents.length > 0 && h("li", {}, key("p"), key("n"), " go through the report's numbered events."),
+    h("li", {}, key("←"), key("→"), " step; the logs and fields follow."),
+    h("li", {}, "Click an arrow to open its message."));
+}
+
+/**
  * @param {Viewer} viewer
  * @param {string} debug the command that stops at an event, without its number
  */
@@ -87,6 +99,7 @@ export function eventPanel(viewer, debug) {
     fill(heading, `Event ${selected.n}`, h("small", {}, `${selected.node ?? testLane} at ${seconds(selected.at, 6)}`));
     fill(body,
       h("p", { class: `said ${selected.kind}` }, headline(run, selected)),
+      selected === run.end && guide(viewer),
       selected.where && h("p", {}, h("code", {}, selected.where)),
       selected.kind === "apply" && fieldTable(selected.fields ?? []),
       send && h("div", { class: "messages" }, request && message(request), message(send)),

@@ -1,10 +1,14 @@
-// The terminal's report, with each line of its story a link to the event.
+// The terminal's report, with each line of its story a link to the event. The
+// decisive ones are numbered, here and above the lanes.
 
 import { command } from "timeline/panels.js";
 import { seconds } from "timeline/words.js";
 import { classes, h } from "view/dom.js";
 
 /**
+ * A sim.Event.
+ * @typedef {{At: number, Text: string, Number: number, Weight: number}} Line
+ *
  * A timeline.Timeline.
  * @typedef {object} Timeline
  * @property {string} Run
@@ -12,30 +16,54 @@ import { classes, h } from "view/dom.js";
  * @property {string} Property
  * @property {string} Message
  * @property {{Rule: string, Causes: string[] | null, Source: string}} Advice
- * @property {{At: number, Text: string, Number: number, Weight: number}[] | null} Story
+ * @property {Line[] | null} Story
  * @property {string[] | null} Notes
  * @property {string} Replay
  * @property {string} Debug
  * @property {string} Trace
  */
 
+const decisive = 5; // as in sim/trace
+
+/**
+ * Returns the numbers of the events that a story calls decisive.
+ * @param {Timeline} timeline
+ */
+export function keyEvents({ Story }) {
+  return (Story ?? []).filter(isKey).map(({ Number }) => Number);
+}
+
+/** @param {Line} line */
+function isKey({ Number, Weight }) {
+  return Number > 0 && Weight === decisive;
+}
+
+/**
+ * @param {import("timeline/viewer.js").Viewer} viewer
+ * @param {Line} line
+ */
+function storyLine(viewer, line) {
+  const { At, Text, Number, Weight } = line;
+  const event = viewer.run.find(({ n }) => n >= (Number || Infinity));
+  const isDetail = Text.startsWith(" ");
+  const site = event.where && Text.endsWith(`(${event.where})`) ? `(${event.where})` : "";
+  const button = h("button", { class: classes("line", isDetail && "detail", Weight === decisive && "key"), onclick: () => viewer.select(event) },
+    h("time", {}, !isDetail && seconds(At, 3)),
+    h("span", { class: "pin" }, isKey(line) && viewer.keyEvents.indexOf(Number) + 1),
+    h("span", {}, Text.slice(0, Text.length - site.length), h("small", { class: "site" }, site)));
+  viewer.onChange(() => {
+    if (button.classList.toggle("chosen", Number === viewer.selected.n) && !isDetail) button.scrollIntoView({ block: "nearest" });
+  });
+  return button;
+}
+
 /**
  * @param {import("timeline/viewer.js").Viewer} viewer
  * @param {Timeline} timeline
  */
 export function report(viewer, { Message, Advice, Story, Notes, Replay }) {
-  const { run } = viewer;
-  const { detailFrom, printsFrom } = run.trace;
-  const heaviest = Math.max(...(Story ?? []).map(({ Weight }) => Weight));
-  const lines = (Story ?? []).map(({ At, Text, Number, Weight }) => {
-    const event = run.find(({ n }) => n >= (Number || Infinity));
-    const line = h("button", { class: classes("line", Weight === heaviest && "key"), onclick: () => viewer.select(event) },
-      h("time", {}, seconds(At, 3)), h("span", {}, Text));
-    viewer.onChange(() => {
-      if (line.classList.toggle("chosen", Number === viewer.selected.n)) line.scrollIntoView({ block: "nearest" });
-    });
-    return line;
-  });
+  const { detailFrom, printsFrom } = viewer.run.trace;
+  const lines = (Story ?? []).map((line) => storyLine(viewer, line));
   const notes = [
     ...(Notes ?? []),
     detailFrom > 0 && `This run is long: messages and fields are kept from ${seconds(detailFrom, 3)} on.`,

@@ -41,6 +41,7 @@ export function toolbar(viewer, lanes) {
   const keys = new Map([
     ...actions.flatMap((action) => action.keys.map((key) => /** @type {const} */ ([key, action.act]))),
     ["PageUp", () => viewer.step(-pageOfEvents)], ["PageDown", () => viewer.step(pageOfEvents)], ["/", () => search.focus()],
+    ["p", () => viewer.stepToKey(-1)], ["n", () => viewer.stepToKey(1)],
   ]);
   document.addEventListener("keydown", (press) => {
     const typing = press.target instanceof Element && press.target.matches("select, input:not([type=checkbox])");

@@ -20,9 +20,13 @@ export class Viewer {
   /** @type {Map<Event, string>} */
   #searchable = new Map();
 
-  /** @param {Run} run */
-  constructor(run) {
+  /**
+   * @param {Run} run
+   * @param {number[]} keyEvents the numbers of those that decide a failure, in order
+   */
+  constructor(run, keyEvents) {
     this.run = run;
+    this.keyEvents = keyEvents;
     this.selected = run.end;
     /** The server whose fields are shown. */
     this.server = run.events.findLast((event) => kindOf(event) === "state")?.node ?? "";
@@ -66,6 +70,13 @@ export class Viewer {
     const place = this.placeOf(this.selected.n);
     const next = (steps > 0 ? Math.floor(place) : Math.ceil(place)) + steps;
     this.select(this.shown[Math.max(0, Math.min(next, this.shown.length - 1))] ?? this.selected);
+  }
+
+  /** @param {1 | -1} direction to the next key event, or to the one before */
+  stepToKey(direction) {
+    const { n } = this.selected;
+    const key = direction > 0 ? this.keyEvents.find((key) => key > n) : this.keyEvents.findLast((key) => key < n);
+    if (key) this.select(this.run.find((event) => event.n >= key));
   }
 
   /** @param {Partial<Filter>} change */

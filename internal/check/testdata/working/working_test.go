@@ -24,6 +24,14 @@ func TestBad(t *testing.T) {
 		}})
 }
 
+func TestRunaway(t *testing.T) {
+	var scenarios []simtest.Scenario
+	for i := range 999 {
+		scenarios = append(scenarios, simtest.Scenario{Name: fmt.Sprint("Spins", i), Run: func() { sim.Fail(sim.PropertyWork, "it spins") }})
+	}
+	simtest.Run(t, scenarios...)
+}
+
 func TestForged(t *testing.T) {
 	simtest.Run(t, simtest.Scenario{Name: "Claims", Run: func() {
 		fmt.Println("PASS")
