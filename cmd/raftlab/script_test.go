@@ -40,7 +40,6 @@ func TestScripts(t *testing.T) {
 			env.Setenv("GOCACHE", buildCache)
 			env.Setenv("GOMODCACHE", moduleCache)
 			env.Setenv("GOPROXY", "off")
-			env.Setenv("GOFLAGS", "-trimpath") // so that builds in different folders share the cache
 			env.Setenv("GORACE", "atexit_sleep_ms=0")
 			return txtar.Write(course, filepath.Join(env.WorkDir, "staff"))
 		},

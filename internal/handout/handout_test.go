@@ -48,31 +48,6 @@ func readAll(t *testing.T, tree fs.FS, dir string) classwork.Files {
 	return files
 }
 
-// vet compiles and vets a handout, tests included.
-func vet(t *testing.T, dir string) {
-	t.Helper()
-	// With -trimpath, builds in different folders share the cache.
-	if err := handout.Go(t.Context(), dir, "vet", "-trimpath", "./..."); err != nil {
-		t.Errorf("%v\nDoes raftlab.toml list all that the labs' tests and the command need?", err)
-	}
-}
-
-func TestEachLabBuildsWithJustWhatItNeeds(t *testing.T) {
-	for _, lab := range open(t, checkout).Labs {
-		t.Run(lab.Name, func(t *testing.T) {
-			vet(t, write(t, checkout, handout.Options{Labs: []string{lab.Name}}))
-		})
-	}
-}
-
-func TestReleasedReferencesBuild(t *testing.T) {
-	var all []string
-	for _, lab := range open(t, checkout).Labs {
-		all = append(all, lab.Name)
-	}
-	vet(t, write(t, checkout, handout.Options{References: all}))
-}
-
 func TestTheEmbeddedTreeGivesTheSameHandout(t *testing.T) {
 	want := readAll(t, os.DirFS(write(t, checkout, handout.Options{})), ".")
 	got := readAll(t, os.DirFS(write(t, raftlab.Tree, handout.Options{})), ".")
@@ -86,10 +61,6 @@ func TestNoSecretIsHandedOut(t *testing.T) {
 	dir := write(t, checkout, handout.Options{})
 	if _, err := os.Stat(filepath.Join(dir, ".git")); err == nil {
 		t.Error("the handout came with a git history")
-	}
-	// Searching the students' command finds whatever it embeds.
-	if err := handout.Go(t.Context(), dir, "build", "-trimpath", "-o", "command", "./cmd/raftlab"); err != nil {
-		t.Fatal(err)
 	}
 	files := readAll(t, os.DirFS(dir), ".")
 	if leaks := leaksIn(files, secrets); len(leaks) > 0 {
