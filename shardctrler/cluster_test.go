@@ -38,6 +38,14 @@ func newCluster() *cluster {
 	})}
 }
 
+// newLenientCluster takes any spread of the shards, as long as each has a group. So a
+// poor spread costs the points of TestRebalancing, and no others.
+func newLenientCluster() *cluster {
+	c := newCluster()
+	c.Spec.AnySpread = true
+	return c
+}
+
 // span returns the group ids from first to last.
 func span(first, last int) (gids []int) {
 	for gid := first; gid <= last; gid++ {

@@ -15,13 +15,6 @@ func TestConfigs(t *testing.T) {
 	}...)
 }
 
-// newLenientCluster takes any spread of the shards, as long as each has a group.
-func newLenientCluster() *cluster {
-	c := newCluster()
-	c.Spec.AnySpread = true
-	return c
-}
-
 // Each call adds a configuration, and leaves all earlier ones as they were. A number
 // from the future stands for the latest.
 func joinAndLeave() {

@@ -37,11 +37,11 @@ func (c *cluster) retryAround(something func()) {
 }
 
 // A change takes effect, but its client does not hear, and sends it again.
-func lostReplies() { newCluster().retryAround(func() {}) }
+func lostReplies() { newLenientCluster().retryAround(func() {}) }
 
 // Copies of a client's requests arrive after it has gone on to later ones.
 func oldRequestsReturn() {
-	c := newCluster()
+	c := newLenientCluster()
 	admin := c.NewAdmin()
 	admin.Join(1, 2)
 	copies := c.CopyRequests(admin.Machine, c.Leader())
@@ -58,7 +58,7 @@ func oldRequestsReturn() {
 // A server that still thinks it leads takes changes that others overwrite, and is
 // asked for the latest configuration, also by a number that it has not seen.
 func oldLeader() {
-	c := newCluster()
+	c := newLenientCluster()
 	early, late, reader, poller := c.NewAdmin(), c.NewAdmin(), c.NewAdmin(), c.NewAdmin()
 	c.Observer().Join(1)
 	for _, admin := range []*shardsim.Admin{early, late, reader, poller} {
@@ -83,7 +83,7 @@ func oldLeader() {
 // The history outlives a power cut, and so does what the servers know of each client.
 // On even seeds long names fill the log first, for a design that takes snapshots.
 func restartAll() {
-	c := newCluster()
+	c := newLenientCluster()
 	c.retryAround(func() {
 		if sim.Seed()%2 == 0 {
 			large := c.JoinCall(5)
@@ -99,7 +99,7 @@ func restartAll() {
 
 func storm() {
 	const lasts = 5 * time.Second
-	c := newCluster()
+	c := newLenientCluster()
 	c.Leader()
 	c.StartWork(3, 16, lasts)
 	c.StartStorm(harness.AllFaults, sim.Pick(c.Random, harness.BadNetwork, harness.Partitions, harness.Crashes))

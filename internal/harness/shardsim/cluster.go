@@ -155,7 +155,7 @@ func (c *Cluster) NewClientAvoiding(servers ...*harness.Machine) *servicesim.Sto
 // Backlog returns the time that the groups have for the configurations made since
 // CatchUp was last called.
 func (c *Cluster) Backlog() time.Duration {
-	return time.Duration(c.Controller.changes-c.caughtUp) * configBudget
+	return time.Duration(len(c.Controller.changes)-c.caughtUp) * configBudget
 }
 
 // CatchUp reads each of the Keys, allowing for the Backlog. It takes a new client, which
@@ -163,7 +163,7 @@ func (c *Cluster) Backlog() time.Duration {
 func (c *Cluster) CatchUp(avoiding ...*harness.Machine) {
 	c.Controller.Admins.Settle()
 	deadline := sim.Now() + c.Backlog()
-	c.caughtUp = c.Controller.changes
+	c.caughtUp = len(c.Controller.changes)
 	client := c.NewClientAvoiding(avoiding...)
 	for _, key := range c.Keys {
 		read := client.Begin(Get(key))

@@ -32,8 +32,8 @@ type Controller struct {
 	cluster *harness.Cluster
 	// serversOf names the servers of a group that is about to join.
 	serversOf func(gid int) []string
-	changes   int                   // the calls of Join, Leave and Move that have returned
-	seen      map[int]models.Config // the first answer for each number
+	changes   []models.ControllerInput // the calls of Join, Leave and Move that have returned
+	seen      map[int]models.Config    // the first answer for each number
 	observer  *Admin
 }
 
@@ -69,7 +69,7 @@ func startController(c *harness.Cluster, serverPrefix, clientPrefix string, serv
 
 func (ctl *Controller) checkReturn(op *AdminOperation) {
 	if op.Input.Call != models.Query {
-		ctl.changes++
+		ctl.changes = append(ctl.changes, op.Input)
 		sim.Logf("%v returns", op)
 		return
 	}
@@ -106,9 +106,9 @@ func (ctl *Controller) Finish() {
 	ctl.cluster.Calm()
 	ctl.Admins.Settle()
 	configs := ctl.ReadHistory()
-	if latest := len(configs) - 1; latest > ctl.changes {
+	if latest := len(configs) - 1; latest > len(ctl.changes) {
 		sim.Fail("Exactly Once", "The latest configuration is number %d, after only %d calls of Join, Leave and Move. Each makes at most one.",
-			latest, ctl.changes)
+			latest, len(ctl.changes))
 	}
 	for i, after := range configs[1:] {
 		ctl.checkStep(configs[i], after)
@@ -131,5 +131,9 @@ func (ctl *Controller) checkStep(before, after models.Config) {
 		sim.Fail("Even Load", "After a Join or a Leave, one group has at least two shards more than another:%s", step)
 	case moves > fewest:
 		sim.Fail("Fewest Moves", "A Join or a Leave moved %d shards, where %d would do:%s", moves, fewest, step)
+	}
+	if !slices.ContainsFunc(ctl.changes, func(call models.ControllerInput) bool { return ctl.Spec.Allows(call, before, after) }) {
+		sim.Fail("Faithful Changes", "No Join, Leave or Move that was called turns the first of these into the second:\n    %s\n    %s",
+			inFull(before), inFull(after))
 	}
 }
