@@ -67,6 +67,17 @@ func rivalCandidates() {
 	c.Leader()
 }
 
+// Two candidates of one term ask each other first. Each has voted for itself.
+func rivalsAskEachOther() {
+	c := newCluster(3)
+	a, b, voter := castInTurn(c)
+	first, second, _ := startRivals(c, a, b, voter)
+	c.Canvass(second, a)
+	c.Canvass(first, b, voter)
+	c.Calm()
+	c.Leader()
+}
+
 // A candidate that hears from the winner of its own term follows it.
 func losingCandidate() {
 	c := newCluster(3)

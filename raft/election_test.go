@@ -27,6 +27,7 @@ func TestElection(t *testing.T) {
 		{Name: "DeposedByReply", Seeds: 2, Run: deposedByReply},
 		{Name: "LateVote", Seeds: 2, Run: lateVote},
 		{Name: "RivalCandidates", Seeds: 6, Run: rivalCandidates},
+		{Name: "RivalsAskEachOther", Seeds: 3, Run: rivalsAskEachOther},
 		{Name: "LosingCandidate", Seeds: 2, Run: losingCandidate},
 		{Name: "DeposedAtVictory", Seeds: 5, Run: deposedAtVictory},
 		{Name: "StaleHeartbeats", Seeds: 1, Run: staleHeartbeats},

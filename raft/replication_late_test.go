@@ -34,8 +34,28 @@ func lateAppend() {
 	goOnWith(c, b, unaware)
 }
 
-// Acknowledgements arrive after the leader's log has grown, and vouch only for
-// what was sent, however many of them there are.
+// A follower's acknowledgements are lost while it learns of commits, so the next
+// append starts below its commit index and ends above.
+func resentAppend() {
+	c := newCluster(3)
+	leader, unheard, helper := loseAcks(c)
+	c.Reach(c.CommitWith(leader, unheard))
+	challenge(c, helper, unheard)
+}
+
+// loseAcks commits some commands, while one follower's replies do not arrive.
+func loseAcks(c *raftsim.Cluster) (leader, unheard, helper raftsim.Server) {
+	leader, followers := settle(c)
+	unheard, helper = followers[0], followers[1]
+	c.Cut(unheard, leader)
+	c.TrueClocks(unheard)
+	c.SubmitMany(leader, 3)
+	sim.Sleep(2 * fewHeartbeats)
+	return leader, unheard, helper
+}
+
+// Acknowledgements arrive after the leader's log has grown, and perhaps after it has
+// sent more. Each vouches only for its own request, however many of them there are.
 func lateAck() {
 	c := newCluster(3)
 	leader, followers := settle(c)
@@ -47,7 +67,7 @@ func lateAck() {
 
 	c.Isolate(leader)
 	c.SubmitMany(leader, 6)
-	sim.Sleep(20 * time.Millisecond)
+	sim.Sleep(inTurn(20*time.Millisecond, 20*time.Millisecond, fewHeartbeats, fewHeartbeats))
 	c.Release(acks)
 	goOnWith(c, followers...)
 }

@@ -18,6 +18,7 @@ func TestReplication(t *testing.T) {
 		{Name: "BusyService", Seeds: 2, Run: busyService},
 		{Name: "StalledService", Seeds: 2, Run: stalledService},
 		{Name: "FollowerCatchesUp", Seeds: 2, Run: followerCatchesUp},
+		{Name: "LostAppend", Seeds: 6, Run: lostAppend},
 		{Name: "CommitPastSilence", Seeds: 1, Run: commitPastSilence},
 		{Name: "NoCommitWithoutMajority", Seeds: 3, Run: noCommitWithoutMajority},
 		{Name: "RejoiningLeader", Seeds: 2, Run: rejoiningLeader},
@@ -27,10 +28,12 @@ func TestReplication(t *testing.T) {
 		{Name: "DivergentLogs", Seeds: 1, Run: divergentLogs},
 		{Name: "IdleRepair", Seeds: 6, Run: idleRepair},
 		{Name: "StaleTailIsCut", Seeds: 2, Run: staleTailIsCut},
+		{Name: "MismatchCutsNoMore", Seeds: 1, Run: mismatchCutsNoMore},
 		{Name: "DeposedLeaderWrites", Seeds: 2, Run: deposedLeaderWrites},
 		{Name: "DeposedMidStep", Seeds: 6, Run: deposedMidStep},
 		{Name: "LateAppend", Seeds: 3, Run: lateAppend},
-		{Name: "LateAck", Seeds: 2, Run: lateAck},
+		{Name: "ResentAppend", Seeds: 1, Run: resentAppend},
+		{Name: "LateAck", Seeds: 4, Run: lateAck},
 		{Name: "LateRefusals", Seeds: 2, Run: lateRefusals},
 		{Name: "AckFromEarlierReign", Seeds: 4, Run: ackFromEarlierReign},
 		{Name: "RequestFromEarlierReign", Seeds: 1, Run: requestFromEarlierReign},
@@ -107,7 +110,8 @@ func stalledService() {
 	c.Commit()
 }
 
-// A majority goes on without a follower, which catches up when it returns.
+// A majority goes on without a follower. That campaigns in vain and takes no
+// command, and catches up when it returns.
 func followerCatchesUp() {
 	c := newCluster(3)
 	c.Commit()
@@ -115,8 +119,29 @@ func followerCatchesUp() {
 	c.Isolate(away)
 	c.CommitMany(30, c.Except(away)...)
 	sim.Sleep(2 * time.Second)
+	c.Submit(away)
 	c.Heal()
 	c.Commit()
+}
+
+// The appends that carry a command are lost, or their replies are. The leader must
+// try again by itself, as no further command comes.
+func lostAppend() {
+	c := newCluster(3)
+	leader, followers := settle(c)
+	switch inTurn("all appends", "all replies", "one follower's appends") {
+	case "all appends":
+		c.Isolate(leader)
+	case "all replies":
+		c.Cut(followers[0], leader)
+		c.Cut(followers[1], leader)
+	default:
+		c.Isolate(followers[0])
+	}
+	command := c.Submit(leader)
+	sim.Sleep(inTurn(20*time.Millisecond, fewHeartbeats))
+	c.Calm()
+	c.Reach(c.AwaitApplied(command))
 }
 
 // Calls to one server take seconds to fail, and commands do not wait for them.
@@ -268,14 +293,40 @@ func staleTailIsCut() {
 }
 
 // overwrite makes an old leader replace a tail of entries with a committed one,
-// which the server unaware lacks.
+// which the server unaware lacks. It learns the new term first, so that the entries
+// are all that it has to save.
 func overwrite(c *raftsim.Cluster, tail int) (old, unaware raftsim.Server) {
 	old, followers := settle(c)
 	next, unaware := followers[0], followers[1]
 	c.Isolate(old)
 	c.SubmitMany(old, tail)
-	c.Reach(c.Crown(next, unaware) && c.CommitWith(next, old))
+	c.Reach(c.Crown(next, unaware))
+	c.Spotlight(old)
+	c.GiveFloor(old, harness.Group{unaware}, fewHeartbeats, func() bool { return c.Term(old) >= c.Term(next) })
+	c.Spotlight(next)
+	c.Reach(c.CommitWith(next, old))
 	return old, unaware
+}
+
+// A follower refuses an append for its last entry. The one before is of the same
+// term and is committed, which it does not know. No other in its majority has that.
+func mismatchCutsNoMore() {
+	c := newCluster(5)
+	old, followers := settle(c)
+	next, longer, unaware := followers[0], followers[1], followers[2:]
+	c.Only(old, next)
+	shared := c.Submit(old)
+	sim.Sleep(fewHeartbeats)
+	c.Partition()
+	c.Submit(old)
+	c.Reach(c.GiveFloor(old, harness.Group{longer}, time.Second, shared.Committed))
+
+	// In its second term as leader, next starts from an entry of its first.
+	c.Reach(c.Crown(next, unaware...) && c.Submit(next).Accepted)
+	c.Elect(unaware[0], next)
+	c.Reach(c.Crown(next, unaware...))
+	c.Deliver(next, harness.Group{longer}, 1, time.Second)
+	goOnWith(c, longer, unaware[0], unaware[1])
 }
 
 // A leader that has been replaced reaches a follower before it learns of that.

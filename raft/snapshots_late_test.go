@@ -83,15 +83,10 @@ func lateAppendBelowSnapshot() {
 // starts below its snapshot and ends above. It may accept that only as a whole.
 func resentAppendBelowSnapshot() {
 	c := newScriptedCluster(3)
-	leader, followers := settle(c)
-	b, helper := followers[0], followers[1]
-	c.Cut(b, leader)
-	c.TrueClocks(b)
-	c.SubmitMany(leader, 3)
-	sim.Sleep(2 * fewHeartbeats)
-	c.SnapshotNow(b)
-	c.Reach(c.CommitWith(leader, b))
-	challenge(c, helper, b)
+	leader, unheard, helper := loseAcks(c)
+	c.SnapshotNow(unheard)
+	c.Reach(c.CommitWith(leader, unheard))
+	challenge(c, helper, unheard)
 }
 
 // The acknowledgement of a snapshot arrives when the leader has taken another,
@@ -104,6 +99,17 @@ func lateSnapshotAck() {
 	c.Reach(c.Keep(ack, time.Second))
 	c.Isolate(laggard)
 	c.CommitMany(3, c.Except(laggard)...)
+	c.SnapshotNow(leader)
+	goOnWith(c, leader, laggard)
+}
+
+// A snapshot is answered when its sender leads again, and has a newer one to send.
+func snapshotFromEarlierReign() {
+	c := newScriptedCluster(3)
+	leader, laggard, snapshot := holdSnapshot(c)
+	snapshot.Stop()
+	rival := c.Except(leader, laggard)[0]
+	c.Reach(c.Crown(rival, leader) && c.Crown(leader, rival) && c.CommitWith(leader, rival))
 	c.SnapshotNow(leader)
 	goOnWith(c, leader, laggard)
 }

@@ -25,8 +25,11 @@ func TestSnapshots(t *testing.T) {
 		{Name: "RestartFromSnapshot", Seeds: 2, Run: restartFromSnapshot},
 		{Name: "SnapshotIsPassedOn", Seeds: 2, Run: snapshotIsPassedOn},
 		{Name: "EmptyLogVotes", Seeds: 4, Run: emptyLogVotes},
+		{Name: "SnapshotOfEarlierTerm", Seeds: 2, Run: snapshotOfEarlierTerm},
+		{Name: "StaleSnapshotCampaigns", Seeds: 1, Run: staleSnapshotCampaigns},
 		{Name: "StaleTailMeetsSnapshot", Seeds: 3, Run: staleTailMeetsSnapshot},
 		{Name: "LostSnapshot", Seeds: 3, Run: lostSnapshot},
+		{Name: "DeposedBySnapshot", Seeds: 2, Run: deposedBySnapshot},
 		{Name: "DeposedBySnapshotReply", Seeds: 1, Run: deposedBySnapshotReply},
 		{Name: "CrashWhileSaving", Seeds: 6, Run: crashWhileSaving},
 		{Name: "LateSnapshot", Seeds: 4, Run: lateSnapshot},
@@ -35,6 +38,7 @@ func TestSnapshots(t *testing.T) {
 		{Name: "ResentAppendBelowSnapshot", Seeds: 1, Run: resentAppendBelowSnapshot},
 		{Name: "LateRepliesBelowSnapshot", Seeds: 2, Run: lateRepliesBelowSnapshot},
 		{Name: "LateSnapshotAck", Seeds: 1, Run: lateSnapshotAck},
+		{Name: "SnapshotFromEarlierReign", Seeds: 1, Run: snapshotFromEarlierReign},
 		{Name: "SnapshotOvertakesApplier", Seeds: 4, Run: snapshotOvertakesApplier},
 		{Name: "StalledInstall", Seeds: 4, Run: stalledInstall},
 		{Name: "StalledApplier", Seeds: 3, Run: stalledApplier},
@@ -154,6 +158,28 @@ func emptyLogVotes() {
 	challenge(c, stale, holders[1])
 }
 
+// A new leader takes a snapshot that ends in its predecessor's term, which is neither
+// its own nor that of its last entry. Its appends then start from that snapshot.
+func snapshotOfEarlierTerm() {
+	c := newScriptedCluster(3)
+	old, followers := settle(c)
+	leader, idle := followers[0], followers[1]
+	c.Reach(c.Crown(leader, old))
+	for range inTurn(1, 0) {
+		c.Submit(leader)
+	}
+	c.SnapshotNow(leader)
+	goOnWith(c, leader, idle)
+}
+
+// A stale server takes a snapshot when its term has risen. Its log is none the newer.
+func staleSnapshotCampaigns() {
+	c := newScriptedCluster(3)
+	stale, voter := staleCandidateAhead(c)
+	c.SnapshotNow(stale)
+	challenge(c, stale, voter)
+}
+
 // An old leader's uncommitted entries reach from its own snapshot to before or
 // beyond the end of the one that it is sent.
 func staleTailMeetsSnapshot() {
@@ -185,6 +211,23 @@ func lostSnapshot() {
 	}
 	c.Start(laggard)
 	goOnWith(c, leader, laggard)
+}
+
+// A snapshot is the first that an old leader hears of the new term.
+func deposedBySnapshot() {
+	c := newScriptedCluster(3)
+	old, followers := settle(c)
+	c.Isolate(old)
+	for range inTurn(0, 5) {
+		c.Submit(old)
+	}
+	c.CommitMany(3, followers...)
+	leader := c.Leader(followers...)
+	c.SnapshotNow(leader)
+	c.Spotlight(leader)
+	c.Reach(c.GiveFloor(leader, harness.Group{old}, 2*time.Second, func() bool { return c.Term(old) >= c.Term(leader) }))
+	c.Submit(old)
+	expectTermsToSurvive(c)
 }
 
 // The reply to a snapshot deposes its sender like any other.
@@ -225,7 +268,7 @@ func crashWhileSaving() {
 }
 
 // snapshotAtRandom gives each service its own pace, so that the logs start at
-// different indexes. Some services take no snapshot at all.
+// different indexes. At a pace of 0 a service takes no snapshot unless told to.
 func snapshotAtRandom(c *raftsim.Cluster, paces ...int) {
 	for _, s := range c.Servers {
 		c.SnapshotEvery(sim.Pick(c.Random, paces...), s)
@@ -235,7 +278,7 @@ func snapshotAtRandom(c *raftsim.Cluster, paces ...int) {
 // Leaders come and go and servers restart, with a snapshot every few commands.
 func improvisedWithSnapshots() {
 	c := newCluster(inTurn(3, 3, 5))
-	snapshotAtRandom(c, 0, 1, 1, 2, 3)
+	snapshotAtRandom(c, 0, 0, 1, 1, 2, 3)
 	c.ProbePowerCuts(2, func() { c.Improvise(15, harness.AllFaults) })
 }
 

@@ -167,6 +167,16 @@ func (c *Cluster) commit(servers []Server, what string, farEnough func(*Command)
 	return nil
 }
 
+// AwaitApplied waits, within the budget and with no further command, until all servers
+// have applied one. It reports false if the leader that took it loses its term first.
+func (c *Cluster) AwaitApplied(command *Command) bool {
+	leader := command.Server
+	c.Await("all servers to apply "+command.String()+", with no further command to push it along", func() bool {
+		return c.AppliedBy(command) || !command.Accepted || !c.Leads(leader) || c.Term(leader) > command.Term
+	})
+	return c.AppliedBy(command)
+}
+
 // CommitMany commits about n commands on the servers, in bursts.
 func (c *Cluster) CommitMany(n int, servers ...Server) {
 	for n > 0 {

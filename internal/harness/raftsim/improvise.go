@@ -15,6 +15,7 @@ type game struct {
 	*Cluster
 	spotlit                        bool
 	holds, copies, stalls, crashes float64 // the chance of each, in a turn
+	snapshots                      float64 // and that a service takes one out of its turn
 
 	random sim.Rand // the round's
 	leader Server
@@ -29,7 +30,8 @@ type keptMessages struct {
 // Improvise plays the director's game, which reaches cases like the paper's
 // Figure 8 far more often than chance does. In each round a chosen server is
 // elected, takes a few commands, and is heard by a few servers for a few messages.
-// Some messages are kept for later rounds, and some servers restart.
+// Some messages are kept for later rounds, and some servers restart. If services
+// take snapshots, they take some more long after their last command.
 func (c *Cluster) Improvise(rounds int, faults harness.Faults) {
 	steps := sim.NewSeries(sim.Faults)
 	chance := func(kind harness.Faults, choices ...float64) float64 {
@@ -46,6 +48,9 @@ func (c *Cluster) Improvise(rounds int, faults harness.Faults) {
 		stalls:  chance(harness.Stalls, 0, 0, 0.3),
 		crashes: chance(harness.Crashes, 0.1, 0.3),
 	}
+	if slices.ContainsFunc(c.habits, func(h habits) bool { return h.snapshotEvery > 0 }) {
+		g.snapshots = sim.Pick(steps.Random, 0.1, 0.3)
+	}
 	for g.random = range steps.Take(rounds) {
 		g.playRound()
 	}
@@ -54,7 +59,8 @@ func (c *Cluster) Improvise(rounds int, faults harness.Faults) {
 func (g *game) playRound() {
 	order := sim.Shuffled(g.random, g.Servers)
 	g.leader = order[0]
-	if !g.Elect(g.leader, order[1:g.Majority()]...) {
+	asked := sim.Pick(g.random, g.Majority(), g.Majority(), len(order))
+	if !g.Elect(g.leader, order[1:asked]...) {
 		return
 	}
 	if g.spotlit {
@@ -80,6 +86,7 @@ func (g *game) playTurn() {
 	for range sim.Pick(g.random, 0, 0, 1, 1, 1, 2, 4) {
 		g.Submit(g.leader)
 	}
+	g.snapshotSome()
 	others := sim.Shuffled(g.random, g.Except(g.leader))
 	listeners := others[:sim.Pick(g.random, g.Majority()-1, g.random.IntN(len(others)+1))]
 	if len(listeners) == 0 {
@@ -95,6 +102,14 @@ func (g *game) playTurn() {
 	// The turn ends at the instant of a commit, when only the leader knows of it.
 	applied := g.applies.Len()
 	g.GiveFloor(g.leader, listeners, 350*time.Millisecond, func() bool { return g.applies.Len() > applied })
+}
+
+func (g *game) snapshotSome() {
+	for _, s := range g.Servers {
+		if g.random.Chance(g.snapshots) && g.replicas[s.ID].sinceSnapshot > 0 {
+			g.snapshotNow(s)
+		}
+	}
 }
 
 // keepSome may start to hold or copy what passes between the leader and listener.
