@@ -11,8 +11,12 @@ import (
 	"github.com/raftlab/raftlab/sim"
 )
 
-// pesterInterval is well below any election timeout.
-const pesterInterval = 40 * time.Millisecond
+const (
+	// fewHeartbeats is time for at least one, and for most designs several.
+	fewHeartbeats = 350 * time.Millisecond
+	// pesterInterval is well below any election timeout.
+	pesterInterval = 40 * time.Millisecond
+)
 
 // castInTurn gives each of three servers each role in turn. Server 0 is easily
 // mistaken for nobody.
@@ -110,14 +114,53 @@ func deposedAtVictory() {
 		vote := c.HoldMessages(voter, a)
 		c.Answer(first.Requests[voter], a, voter)
 
-		c.StallSome(c.Net.Conditions.MaxLatency, time.Second)
-		c.Release(vote)
-		sim.Sleep(c.Net.Conditions.MaxLatency)
+		c.ReleaseIntoStalls(1, time.Second, vote)
 		c.Canvass(newer, a, voter)
 		sim.Sleep(time.Second)
 		c.Calm()
 	}
 	c.Leader()
+}
+
+// The handler of a candidate's request stalls, and a rival's gets in first. A voter
+// must check its vote and cast it in one critical section.
+func stalledVoter() {
+	const longestStall = time.Second
+	c := newCluster(3)
+	for range sim.NewSeries(sim.Faults).Take(14) {
+		voter := c.Leader()
+		a, b := c.Except(voter)[0], c.Except(voter)[1]
+		first, second, _ := startRivals(c, a, b, voter)
+		c.Partition(harness.Group{a, voter}, harness.Group{b, voter})
+		c.ReleaseIntoStalls(1, longestStall, first.Requests[voter])
+		c.Release(second.Requests[voter])
+		sim.Sleep(longestStall)
+		c.Calm()
+	}
+	c.Leader()
+}
+
+// All requests of the earlier terms arrive once more. They change nothing.
+func oldRequestsReturn() {
+	c := newCluster(3)
+	var copies []*simnet.Rule
+	for _, from := range c.Servers {
+		for _, to := range c.Except(from) {
+			copies = append(copies, c.CopyRequests(from, to))
+		}
+	}
+	old := c.Leader()
+	sim.Sleep(fewHeartbeats)
+	for _, rule := range copies {
+		rule.Stop()
+	}
+	c.Isolate(old)
+	leader := lastingLeader(c, c.Except(old)...)
+	term := c.Term(leader)
+	c.ReleaseAll()
+	sim.Sleep(3 * time.Second)
+	c.Expect(c.Leads(leader) && c.Term(leader) == term, "Stable Leader",
+		"%v led in term %d, and lost that when old requests arrived again. Does each handler look at the term before it changes anything?", leader, term)
 }
 
 // Heartbeats of an old term keep arriving, and must not put off an election.
@@ -128,7 +171,7 @@ func staleHeartbeats() {
 	for _, s := range c.Except(old) {
 		heartbeats[s] = c.CopyRequests(old, s)
 	}
-	sim.Sleep(350 * time.Millisecond)
+	sim.Sleep(fewHeartbeats)
 	c.Isolate(old)
 	rest := c.Except(old, c.Leader(c.Except(old)...))
 

@@ -30,6 +30,8 @@ func TestElection(t *testing.T) {
 		{Name: "RivalsAskEachOther", Seeds: 3, Run: rivalsAskEachOther},
 		{Name: "LosingCandidate", Seeds: 2, Run: losingCandidate},
 		{Name: "DeposedAtVictory", Seeds: 5, Run: deposedAtVictory},
+		{Name: "StalledVoter", Seeds: 3, Run: stalledVoter},
+		{Name: "OldRequestsReturn", Seeds: 1, Run: oldRequestsReturn},
 		{Name: "StaleHeartbeats", Seeds: 1, Run: staleHeartbeats},
 		{Name: "RefusedCandidate", Seeds: 1, Run: refusedCandidate},
 		{Name: "ShiftingMajorities", Seeds: 2, Run: shiftingMajorities},
@@ -49,9 +51,7 @@ func firstLeader() {
 // expectQuiet checks that the servers, which all reach each other, keep one leader.
 func expectQuiet(c *raftsim.Cluster, servers ...raftsim.Server) {
 	const seconds = 5
-	c.Leader(servers...)
-	sim.Sleep(3 * time.Second) // rivals of the last round may still depose it
-	leader := c.Leader(servers...)
+	leader := lastingLeader(c, servers...)
 	term, before := c.Term(leader), c.Net.Traffic
 	sim.Sleep(seconds * time.Second)
 	c.Expect(c.Leads(leader) && c.Term(leader) == term, "Stable Leader",
@@ -61,22 +61,25 @@ func expectQuiet(c *raftsim.Cluster, servers ...raftsim.Server) {
 	c.Expect(calls <= budget, "Call Budget", "An idle cluster made %d calls in %d s; the budget is %d.", calls, seconds, budget)
 }
 
+// lastingLeader returns a leader that no rival of the last round can still depose.
+func lastingLeader(c *raftsim.Cluster, servers ...raftsim.Server) raftsim.Server {
+	c.Leader(servers...)
+	sim.Sleep(3 * time.Second)
+	return c.Leader(servers...)
+}
+
 // One server is a majority of one; of two, both are needed.
 func smallClusters() {
 	c := newCluster(inTurn(2, 1))
 	if len(c.Servers) == 1 {
-		awaitLoneLeader(c)
+		c.Await("the only server to lead. It gets no replies, so it must count its own vote without waiting for one",
+			func() bool { return c.Leads(c.Servers[0]) })
 	}
 	c.Leader()
 	c.Isolate(c.Servers[0])
 	sim.Sleep(3 * time.Second)
 	c.Heal()
 	c.Leader()
-}
-
-func awaitLoneLeader(c *raftsim.Cluster) {
-	c.Await("the only server to lead. It gets no replies, so it must count its own vote without waiting for one",
-		func() bool { return c.Leads(c.Servers[0]) })
 }
 
 // The others replace a leader that is cut off, and it yields when it returns.

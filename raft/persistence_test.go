@@ -35,14 +35,17 @@ func restartAll() {
 	c.Commit()
 }
 
-// So does that of a lone server, at the instant that it applies a command.
+// So does that of a lone server, at the instant that it applies a command. That it
+// can do so before any crash is for the earlier parts to demand.
 func restartAlone() {
 	c := newCluster(1)
-	for range 3 {
-		commitAlone(c)
-		c.Restart(c.Servers...)
+	if !c.Reach(c.Wait(harness.Budget, submitAlone(c).Committed)) {
+		return
 	}
-	c.Commit()
+	for range 3 {
+		c.Restart(c.Servers...)
+		c.Commit()
+	}
 }
 
 // Any servers may crash, and any majority that is up goes on.
@@ -107,8 +110,8 @@ func staleCandidateAhead(c *raftsim.Cluster) (a, b raftsim.Server) {
 	return stale, holders[1]
 }
 
-// A candidate and its voter restart, and are asked by a rival of the same term.
-// The voter may have been in that term before it voted.
+// A voter crashes as its vote leaves. It and the candidate restart, and are asked by
+// a rival of the same term. The voter may have been in that term before it voted.
 func voteSurvives() {
 	c := newCluster(3)
 	a, b, voter := castInTurn(c)
@@ -122,6 +125,8 @@ func voteSurvives() {
 		c.Spotlight(voter)
 		c.GiveFloor(voter, harness.Group{b}, time.Second, func() bool { return c.Term(voter) >= second.Term })
 	}
+	c.SlowDisks(time.Millisecond, voter)
+	sim.Go(func() { c.CrashAt(voter, harness.AfterSend, fewHeartbeats) })
 	c.Reach(c.Canvass(first, voter))
 	c.RestartForVote(a, voter)
 	c.Canvass(second, voter, a)

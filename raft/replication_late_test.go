@@ -12,9 +12,6 @@ import (
 	"github.com/raftlab/raftlab/sim"
 )
 
-// fewHeartbeats is time for at least one, and for most designs several.
-const fewHeartbeats = 350 * time.Millisecond
-
 // Old appends arrive again after a newer one was acknowledged, and must cut nothing
 // off. They may be heartbeats, or hold an entry that is or is not known to be committed.
 func lateAppend() {
@@ -38,20 +35,30 @@ func lateAppend() {
 // append starts below its commit index and ends above.
 func resentAppend() {
 	c := newCluster(3)
-	leader, unheard, helper := loseAcks(c)
-	c.Reach(c.CommitWith(leader, unheard))
-	challenge(c, helper, unheard)
+	leader, unheard := loseAcks(c)
+	resend(c, leader, unheard)
 }
 
-// loseAcks commits some commands, while one follower's replies do not arrive.
-func loseAcks(c *raftsim.Cluster) (leader, unheard, helper raftsim.Server) {
+// loseAcks commits some commands while one follower's replies are lost.
+func loseAcks(c *raftsim.Cluster) (leader, unheard raftsim.Server) {
 	leader, followers := settle(c)
-	unheard, helper = followers[0], followers[1]
+	unheard = followers[0]
 	c.Cut(unheard, leader)
 	c.TrueClocks(unheard)
 	c.SubmitMany(leader, 3)
 	sim.Sleep(2 * fewHeartbeats)
-	return leader, unheard, helper
+	return leader, unheard
+}
+
+// resend checks either that the follower can take a further command from the same
+// leader, or that it has that command once it has acknowledged it.
+func resend(c *raftsim.Cluster, leader, follower raftsim.Server) {
+	if inTurn(false, true) {
+		goOnWith(c, leader, follower)
+		return
+	}
+	c.Reach(c.CommitWith(leader, follower))
+	challenge(c, c.Except(leader, follower)[0], follower)
 }
 
 // Acknowledgements arrive after the leader's log has grown, and perhaps after it has
@@ -131,6 +138,29 @@ func requestFromEarlierReign() {
 	c.Reach(c.Keep(old, time.Second) && c.Crown(rival, b) && c.CommitWith(rival, a) && c.Crown(a, rival))
 	c.CommitWith(a, b)
 	goOnWith(c, a, b)
+}
+
+// The handlers of an old leader's appends stall, and a new leader's get in first.
+// They must not go on to replace what that one has committed.
+func stalledFollower() {
+	const longestStall = 4 * time.Second
+	c := newCluster(5)
+	for range sim.NewSeries(sim.Faults).Take(3) {
+		old, followers := settle(c)
+		slow, next, voters := followers[0], followers[1], followers[2:]
+		c.Only(old, slow)
+		appends := c.HoldRequests(old, slow)
+		c.Submit(old)
+		sim.Sleep(fewHeartbeats)
+		appends.Stop()
+		c.Reach(c.Crown(next, voters...))
+
+		c.ReleaseIntoStalls(4, longestStall, appends)
+		c.CommitWith(next, slow, voters[0])
+		c.SlowTimers(c.Servers...)
+		sim.Sleep(longestStall)
+		goOnWith(c, old, slow, voters[1])
+	}
 }
 
 // Entries are replaced while calls that carry them are open, so a request must not

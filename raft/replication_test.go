@@ -27,12 +27,14 @@ func TestReplication(t *testing.T) {
 		{Name: "ByteBudget", Seeds: 1, Run: byteBudget},
 		{Name: "DivergentLogs", Seeds: 1, Run: divergentLogs},
 		{Name: "IdleRepair", Seeds: 6, Run: idleRepair},
+		{Name: "ConflictAtFirstEntry", Seeds: 1, Run: conflictAtFirstEntry},
 		{Name: "StaleTailIsCut", Seeds: 2, Run: staleTailIsCut},
 		{Name: "MismatchCutsNoMore", Seeds: 1, Run: mismatchCutsNoMore},
 		{Name: "DeposedLeaderWrites", Seeds: 2, Run: deposedLeaderWrites},
 		{Name: "DeposedMidStep", Seeds: 6, Run: deposedMidStep},
+		{Name: "StalledFollower", Seeds: 2, Run: stalledFollower},
 		{Name: "LateAppend", Seeds: 3, Run: lateAppend},
-		{Name: "ResentAppend", Seeds: 1, Run: resentAppend},
+		{Name: "ResentAppend", Seeds: 2, Run: resentAppend},
 		{Name: "LateAck", Seeds: 4, Run: lateAck},
 		{Name: "LateRefusals", Seeds: 2, Run: lateRefusals},
 		{Name: "AckFromEarlierReign", Seeds: 4, Run: ackFromEarlierReign},
@@ -59,16 +61,17 @@ func basicAgreement() {
 // A lone server commits without hearing from anyone.
 func singleServer() {
 	c := newCluster(1)
-	commitAlone(c)
-	c.CommitMany(20)
+	if command := submitAlone(c); c.Reach(command.Accepted) {
+		c.Await("the only server to apply a command. It gets no replies, so it must count its own copy without waiting for one", command.Committed)
+		c.CommitMany(20)
+	}
 }
 
-func commitAlone(c *raftsim.Cluster) {
-	awaitLoneLeader(c)
-	command := c.Submit(c.Servers[0])
-	if command.Accepted {
-		c.Await("the only server to apply a command. It gets no replies, so it must count its own copy without waiting for one", command.Committed)
-	}
+// submitAlone gives a lone server time to lead, and then a command. That it can
+// lead is for TestElection to demand.
+func submitAlone(c *raftsim.Cluster) *raftsim.Command {
+	c.Wait(harness.Budget, func() bool { return c.Leads(c.Servers[0]) })
+	return c.Submit(c.Servers[0])
 }
 
 // Calls of Start from many goroutines get an index each, and are applied in
@@ -283,6 +286,15 @@ func idleRepair() {
 	c.Heal()
 	sim.Sleep(2 * time.Second)
 	c.Commit()
+}
+
+// Two logs have nothing in common, and their first entries are the last.
+func conflictAtFirstEntry() {
+	c := newCluster(3)
+	old, next, third := c.Servers[0], c.Servers[1], c.Servers[2]
+	c.Reach(c.Crown(old, third) && c.Submit(old).Accepted)
+	c.Reach(c.Crown(next, third) && c.CommitWith(next, third) && c.Crown(third, next))
+	goOnWith(c, third, old)
 }
 
 // One new entry replaces the first of an old leader's several. The rest must go too.

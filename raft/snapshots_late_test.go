@@ -49,16 +49,22 @@ func overtakenSnapshot() {
 	reached := c.Wait(time.Second, func() bool { return snapshot.Held() > 0 })
 	c.Release(appends)
 	c.Reach(reached && c.Wait(time.Second, last.Committed))
-	switch inTurn("knows", "has not heard", "forgets") { // that the last entry is committed
+	resume := func() {}
+	switch inTurn("knows", "has not heard", "forgets", "is slow to apply again") { // that the last entry is committed
 	case "knows":
 		c.TrueClocks(b)
 		c.Wait(time.Second, func() bool { return c.AppliedBy(last, b) })
 	case "forgets":
 		c.Restart(b)
+	case "is slow to apply again":
+		c.Restart(b)
+		resume = c.StallService(b)
+		sim.Sleep(fewHeartbeats)
 	}
 	c.Partition()
 	c.Release(snapshot)
 	sim.Sleep(5 * time.Millisecond)
+	resume()
 	challenge(c, helper, b)
 }
 
@@ -83,10 +89,9 @@ func lateAppendBelowSnapshot() {
 // starts below its snapshot and ends above. It may accept that only as a whole.
 func resentAppendBelowSnapshot() {
 	c := newScriptedCluster(3)
-	leader, unheard, helper := loseAcks(c)
+	leader, unheard := loseAcks(c)
 	c.SnapshotNow(unheard)
-	c.Reach(c.CommitWith(leader, unheard))
-	challenge(c, helper, unheard)
+	resend(c, leader, unheard)
 }
 
 // The acknowledgement of a snapshot arrives when the leader has taken another,
@@ -133,18 +138,19 @@ func lateRepliesBelowSnapshot() {
 	}
 }
 
-// Snapshots arrive while the service has stopped in the middle of a batch of
-// commands. When it goes on, it may first take a snapshot that is long out of date.
+// Snapshots arrive while the service has stopped in the middle of a batch of commands,
+// or at its end. When it goes on, it may first take a snapshot that is long out of date.
 func snapshotOvertakesApplier() {
+	story := inTurn([]struct{ batch, arriving, snapshotEvery int }{{5, 1, 0}, {5, 1, 1}, {5, 2, 0}, {5, 2, 1}, {1, 2, 0}}...)
 	c := newScriptedCluster(3)
 	leader, followers := settle(c)
 	slow, rest := followers[0], harness.Group{leader, followers[1]}
-	c.SnapshotEvery(inTurn(0, 1), slow)
+	c.SnapshotEvery(story.snapshotEvery, slow)
 	c.TrueClocks(slow)
 	resume := c.StallService(slow)
-	c.SubmitMany(leader, 5)
+	c.SubmitMany(leader, story.batch)
 	sim.Sleep(2 * fewHeartbeats)
-	for range inTurn(1, 1, 2, 2) {
+	for range story.arriving {
 		c.SlowTimers(slow)
 		c.Isolate(slow)
 		c.CommitMany(3, rest...)
@@ -167,13 +173,14 @@ func stalledInstall() {
 		leader, laggard, snapshot := holdSnapshot(c)
 		c.Commit(c.Except(laggard)...)
 		c.TrueClocks(laggard)
-		stop := c.StallAtSends(laggard, longestStall)
 		if random.Chance(0.3) {
-			c.StallSome(c.Net.Conditions.MaxLatency, longestStall)
+			c.ReleaseIntoStalls(3, longestStall, snapshot)
+		} else {
+			stop := c.StallAtSends(laggard, longestStall)
+			c.Release(snapshot)
+			sim.Sleep(c.Net.Conditions.MaxLatency)
+			stop()
 		}
-		c.Release(snapshot)
-		sim.Sleep(c.Net.Conditions.MaxLatency)
-		stop()
 		c.Submit(leader)
 		c.Commit()
 	}

@@ -22,6 +22,7 @@ func TestSnapshots(t *testing.T) {
 	simtest.Run(t, []simtest.Scenario{
 		{Name: "LogIsTrimmed", Seeds: 1, Run: logIsTrimmed},
 		{Name: "LaggardGetsSnapshot", Seeds: 2, Run: laggardGetsSnapshot},
+		{Name: "IdleLaggard", Seeds: 1, Run: idleLaggard},
 		{Name: "RestartFromSnapshot", Seeds: 2, Run: restartFromSnapshot},
 		{Name: "SnapshotIsPassedOn", Seeds: 2, Run: snapshotIsPassedOn},
 		{Name: "EmptyLogVotes", Seeds: 4, Run: emptyLogVotes},
@@ -33,14 +34,14 @@ func TestSnapshots(t *testing.T) {
 		{Name: "DeposedBySnapshotReply", Seeds: 1, Run: deposedBySnapshotReply},
 		{Name: "CrashWhileSaving", Seeds: 6, Run: crashWhileSaving},
 		{Name: "LateSnapshot", Seeds: 4, Run: lateSnapshot},
-		{Name: "OvertakenSnapshot", Seeds: 3, Run: overtakenSnapshot},
+		{Name: "OvertakenSnapshot", Seeds: 4, Run: overtakenSnapshot},
 		{Name: "LateAppendBelowSnapshot", Seeds: 2, Run: lateAppendBelowSnapshot},
-		{Name: "ResentAppendBelowSnapshot", Seeds: 1, Run: resentAppendBelowSnapshot},
+		{Name: "ResentAppendBelowSnapshot", Seeds: 2, Run: resentAppendBelowSnapshot},
 		{Name: "LateRepliesBelowSnapshot", Seeds: 2, Run: lateRepliesBelowSnapshot},
 		{Name: "LateSnapshotAck", Seeds: 1, Run: lateSnapshotAck},
 		{Name: "SnapshotFromEarlierReign", Seeds: 1, Run: snapshotFromEarlierReign},
-		{Name: "SnapshotOvertakesApplier", Seeds: 4, Run: snapshotOvertakesApplier},
-		{Name: "StalledInstall", Seeds: 4, Run: stalledInstall},
+		{Name: "SnapshotOvertakesApplier", Seeds: 5, Run: snapshotOvertakesApplier},
+		{Name: "StalledInstall", Seeds: 5, Run: stalledInstall},
 		{Name: "StalledApplier", Seeds: 3, Run: stalledApplier},
 		{Name: "BusyMachines", Seeds: 4, Run: busyMachines},
 		{Name: "ImprovisedWithSnapshots", Seeds: 16, Run: improvisedWithSnapshots},
@@ -108,6 +109,19 @@ func laggardGetsSnapshot() {
 		c.Heal()
 	}
 	c.Commit()
+}
+
+// The snapshot holds all that a follower lacks, and no command follows it.
+func idleLaggard() {
+	c := newScriptedCluster(3)
+	_, followers := settle(c)
+	rest := c.Except(followers[0])
+	c.Isolate(followers[0])
+	c.CommitMany(3, rest...)
+	last := c.Commit(rest...)
+	c.SnapshotNow(rest...)
+	c.Calm()
+	c.Reach(c.AwaitApplied(last))
 }
 
 // Servers restart from a snapshot, save more, and restart again. The snapshot may

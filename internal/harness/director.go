@@ -151,6 +151,17 @@ func (c *Cluster) StallSome(window, longest time.Duration) {
 	stallFor(window, 3, longest)
 }
 
+// ReleaseIntoStalls lets what the rule holds arrive so many times at once, and stalls
+// some of the goroutines that handle it. It returns when all has arrived.
+func (c *Cluster) ReleaseIntoStalls(times int, longest time.Duration, rule *simnet.Rule) {
+	c.StallSome(c.Net.Conditions.MaxLatency, longest)
+	for range times - 1 {
+		rule.Repeat()
+	}
+	c.Release(rule)
+	sim.Sleep(c.Net.Conditions.MaxLatency)
+}
+
 // StallAtSends is StallSome for each instant at which m sends, until stop. That
 // spares the loops that only poll, and hits the goroutines started with the sender.
 func (c *Cluster) StallAtSends(m *Machine, longest time.Duration) (stop func()) {
