@@ -5,6 +5,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"time"
 	"unsafe"
@@ -34,12 +35,12 @@ var tracer *tracing
 
 type tracing struct {
 	TraceOptions
-	recorder trace.Recorder
-	history  [][]trace.Operation
-	watched  []*watched
-	handling map[unsafe.Pointer]handling // by goroutine
-	sites    sites
-	stop     debuggerStop
+	recorder  trace.Recorder
+	histories []func() [][]trace.Operation
+	watched   []*watched
+	handling  map[unsafe.Pointer]handling // by goroutine
+	sites     sites
+	stop      debuggerStop
 }
 
 // watched is a server whose fields are shown, through all of its lives.
@@ -78,10 +79,11 @@ func Trace(event trace.Event) {
 	tracer.add(event)
 }
 
-// TraceHistory gives the timeline one part of a history, such as one key's operations.
-func TraceHistory(part []trace.Operation) {
-	if tracer != nil && len(part) > 0 {
-		tracer.history = append(tracer.history, part)
+// TraceHistory gives the timeline a history in parts, such as each key's operations.
+// Only a traced run calls draw, outside the simulation and once that has ended.
+func TraceHistory(draw func() [][]trace.Operation) {
+	if tracer != nil {
+		tracer.histories = append(tracer.histories, draw)
 	}
 }
 
@@ -211,6 +213,25 @@ func (t *tracing) printed(text string) {
 	}
 }
 
+// drawHistories spins while it waits: to block would give the turn to another goroutine
+// of a run that has ended.
+func (t *tracing) drawHistories() (parts [][]trace.Operation) {
+	if len(t.histories) == 0 {
+		return nil
+	}
+	var drawn atomic.Bool
+	kernel.GoOutside(func() {
+		for _, draw := range t.histories {
+			parts = append(parts, draw()...)
+		}
+		drawn.Store(true)
+	})
+	for !drawn.Load() {
+		continue
+	}
+	return slices.DeleteFunc(parts, func(part []trace.Operation) bool { return len(part) == 0 })
+}
+
 // finish adds the trace to the result, and retells a failure's story from it.
 func (t *tracing) finish(result *Result, stuck bool) {
 	t.look(t.find(kernel.CurrentNode()), false)
@@ -222,7 +243,7 @@ func (t *tracing) finish(result *Result, stuck bool) {
 	}
 	t.recap()
 	recorded := t.recorder.Trace()
-	recorded.History = t.history
+	recorded.History = t.drawHistories()
 	if result.Broke() {
 		result.Story = nil
 		for _, line := range recorded.Story(result.Message, stuck) {

@@ -202,6 +202,12 @@ func TestAPassingRunOfRaftOpens(t *testing.T) {
 	p.expect("#events .row.apply", "applies index")
 }
 
+func TestAPassingRunOfAStoreHasItsHistory(t *testing.T) {
+	p := open(t, realRun(t, "kvsrv", "TestLoss", "LostReply").WriteTimeline)
+	p.Run(click(`[data-tab="History"]`))
+	p.expect(".point text", "^1")
+}
+
 // longFailure has so many events, of five servers whose logs grow.
 func longFailure(t testing.TB, size int) *timeline.Timeline {
 	var events []trace.Event

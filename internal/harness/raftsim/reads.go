@@ -8,6 +8,7 @@ import (
 	"github.com/raftlab/raftlab/internal/harness"
 	"github.com/raftlab/raftlab/raftapi"
 	"github.com/raftlab/raftlab/sim"
+	"github.com/raftlab/raftlab/sim/trace"
 )
 
 // ReadTimeout is when a read's context ends, on its server's clock.
@@ -112,8 +113,8 @@ func (c *Cluster) ReadAtRandom(n int, span time.Duration, methods ...ReadMethod)
 // CheckReads fails the run unless the reads so far are linearizable.
 func (c *Cluster) CheckReads() {
 	violation, view := c.reads.Check()
-	if view != nil && sim.Tracing() {
-		sim.TraceHistory(view.Timeline("C"))
+	if view != nil {
+		sim.TraceHistory(func() [][]trace.Operation { return [][]trace.Operation{view.Timeline("C")} })
 	}
 	c.check(violation)
 }

@@ -128,14 +128,14 @@ func (cs *Clients[In, Out]) noteReturn(op *Operation[In, Out]) {
 // Check fails the run unless the history is linearizable. It ends a scenario.
 func (cs *Clients[In, Out]) Check() {
 	sim.Count("search-steps", cs.checkSoFar())
-	cs.show(cs.draw()...)
+	cs.show(cs.draw)
 }
 
 func (cs *Clients[In, Out]) checkSoFar() (steps int) {
 	result := cs.check()
 	switch result.Verdict {
 	case history.NotLinearizable:
-		cs.show(result.View)
+		cs.show(func() []*history.View { return []*history.View{result.View} })
 		if cs.Diagnose != nil {
 			cs.Diagnose(result.Report)
 		}
