@@ -19,8 +19,9 @@ const leaseDuration = time.Duration(float64(minElectionTimeout) * (1 - 2*raftapi
 
 // reads holds the reads that wait for a leader to be confirmed.
 type reads struct {
-	round   int     // counts the broadcasts of heartbeats
-	waiting []*read // in order of round; empty unless this server leads
+	round    int         // counts the rounds of heartbeats
+	waiting  []*read     // in order of round; empty unless this server leads
+	quickest raftapi.Set // the quorum that confirmed the last read
 }
 
 // A read is one waiting call. Its index and err are set before done is closed.
@@ -93,18 +94,42 @@ func (rf *Raft) serveReads() {
 	for len(rf.reads.waiting) > 0 {
 		r := rf.reads.waiting[0]
 		if r.round > rf.reads.round {
-			rf.broadcastHeartbeat()
+			rf.startRound()
 		}
-		confirmed := rf.isQuorum(func(server int) bool {
-			return server == rf.me || rf.progress[server].answered.round >= r.round
-		})
+		witnesses := rf.witnesses(r.round)
+		confirmed := rf.isQuorum(witnesses.Has)
 		if !confirmed || !rf.committedInTerm() {
 			return
 		}
+		rf.reads.quickest = witnesses
 		r.index = rf.commitIndex
 		close(r.done)
 		rf.reads.waiting = rf.reads.waiting[1:]
 	}
+}
+
+// startRound spares the followers that the last read did not need. If one of the
+// others fails now, the read waits for the next broadcast.
+func (rf *Raft) startRound() {
+	asked := rf.followers
+	if rf.isQuorum(rf.reads.quickest.Has) {
+		asked &= rf.reads.quickest
+	}
+	rf.reads.round++
+	for peer := range asked.All() {
+		rf.sendHeartbeat(peer)
+	}
+}
+
+// witnesses returns the leader, and all who have answered round or a later one.
+func (rf *Raft) witnesses(round int) raftapi.Set {
+	witnesses := raftapi.SetOf(rf.me)
+	for peer := range rf.followers.All() {
+		if rf.progress[peer].answered.round >= round {
+			witnesses |= raftapi.SetOf(peer)
+		}
+	}
+	return witnesses
 }
 
 // failReads is for a leader that steps down.
@@ -114,4 +139,5 @@ func (rf *Raft) failReads() {
 		close(r.done)
 	}
 	rf.reads.waiting = nil
+	rf.reads.quickest = 0
 }

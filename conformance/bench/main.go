@@ -17,6 +17,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"runtime"
+	"runtime/debug"
 	"time"
 )
 
@@ -57,6 +58,8 @@ func main() {
 	if *alone {
 		o.contenders = contenders[:1]
 	}
+	// With its tiny heap the load would spend its time collecting, whichever the store.
+	debug.SetGCPercent(1000)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	err := run(ctx, o, os.Stdout)
 	stop()
