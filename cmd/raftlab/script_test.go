@@ -23,7 +23,9 @@ func TestMain(m *testing.M) {
 	})
 }
 
-func TestScripts(t *testing.T) {
+func TestScripts(t *testing.T) { runScripts(t, "testdata/scripts") }
+
+func runScripts(t *testing.T, dir string) {
 	course, err := txtar.ParseFile("testdata/course.txtar")
 	if err != nil {
 		t.Fatal(err)
@@ -34,7 +36,7 @@ func TestScripts(t *testing.T) {
 	}
 	buildCache, moduleCache, _ := strings.Cut(strings.TrimSpace(string(caches)), "\n")
 	testscript.Run(t, testscript.Params{
-		Dir:                 "testdata/scripts",
+		Dir:                 dir,
 		RequireExplicitExec: true,
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("GOCACHE", buildCache)
