@@ -51,7 +51,7 @@ func TestThePage(t *testing.T) {
 	}{
 		{"Gestures", testGestures}, {"Buttons", testButtons}, {"Shortcuts", testShortcuts}, {"Keys", testKeys}, {"Tab", testTab},
 		{"Questions", testQuestions}, {"Time", testTime}, {"Files", testFiles}, {"RuleOff", testRuleOff}, {"Panic", testPanic},
-		{"Hidden", testHidden}, {"Viewers", testViewers},
+		{"Guide", testTheGuidesPartition}, {"Hidden", testHidden}, {"Viewers", testViewers},
 	} {
 		t.Log(part.name)
 		p.do(Command{Op: "new", Setup: new(five())})
@@ -182,6 +182,27 @@ func testFiles(p page) {
 	p.click(`[data-cell="S3:2"]`)
 	p.see("#card", "it is from term 2 and S1 leads term 4")
 	p.picture("exported")
+}
+
+// testTheGuidesPartition follows "A partition in two minutes" of docs/lectures.md.
+func testTheGuidesPartition(p page) {
+	p.press("w")
+	p.leadsTo("write x=1", func(f *scene.Frame) bool { return everyStoreHas(f, x("1")) })
+	p.until("a quiet moment", func(f *scene.Frame) bool { return len(f.Messages) == 0 })
+	p.caughtUp()
+	p.drag(p.between(5, 1), p.between(2, 3))
+	p.see("#sentence", "The network splits")
+	p.press("w")
+	p.leadsTo("write x=2", func(f *scene.Frame) bool { return f.Server(2).LastIndex() == 2 })
+	p.click(`[data-cell="S1:2"]`)
+	p.see("#card", "a majority is 3")
+	p.until("a second leader", func(f *scene.Frame) bool { return f.Leader().ID > 2 })
+	p.caughtUp()
+	p.press("w")
+	p.leadsTo("write x=3", answered(""))
+	p.press("h")
+	p.leadsTo("heals", func(f *scene.Frame) bool { return everyStoreHas(f, x("3")) })
+	p.see("#clients", "overwritten")
 }
 
 func testRuleOff(p page) {

@@ -28,10 +28,16 @@ func answered(result string) func(*scene.Frame) bool {
 	return func(f *scene.Frame) bool { return latest(f).Outcome == scene.Done && latest(f).Result == result }
 }
 
+func (p page) body(id int) point { return p.centre(fmt.Sprintf("#server-%d .body", id)) }
+
+func (p page) between(a, b int) point {
+	from, to := p.body(a), p.body(b)
+	return point{(from.X + to.X) / 2, (from.Y + to.Y) / 2}
+}
+
 func testGestures(p page) {
-	body := func(id int) point { return p.centre(fmt.Sprintf("#server-%d .body", id)) }
-	between := func(a, b int) point { return point{(body(a).X + body(b).X) / 2, (body(a).Y + body(b).Y) / 2} }
-	p.drag(between(5, 1), between(2, 3))
+	body := p.body
+	p.drag(p.between(5, 1), p.between(2, 3))
 	p.leadsTo("S1 and S2 | S3, S4 and S5", func(f *scene.Frame) bool { return f.Leader().ID > 2 && len(f.Cuts) == 12 })
 	p.click("#heal")
 	p.leadsTo("heals", role(1, scene.Follower))

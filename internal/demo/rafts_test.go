@@ -33,6 +33,16 @@ func variant(name string, changes func(*mutants.Suite) (mutants.Changes, error))
 	}}
 }
 
+func patched(id string) func(*mutants.Suite) (mutants.Changes, error) {
+	return func(suite *mutants.Suite) (mutants.Changes, error) {
+		patch, err := suite.Find(id)
+		if err != nil {
+			return nil, err
+		}
+		return suite.Changes(patch)
+	}
+}
+
 // disguised is the plain Raft under names that say nothing, and with mistakes that
 // two servers, and the values "panic" and "spin", set off.
 func disguised(suite *mutants.Suite) (mutants.Changes, error) {
@@ -57,15 +67,10 @@ func disguised(suite *mutants.Suite) (mutants.Changes, error) {
 }
 
 var students = sync.OnceValues(func() (*Course, error) {
-	unsafe := variant("own-term", func(suite *mutants.Suite) (mutants.Changes, error) {
-		patch, err := suite.Find("raft/commit-old-term")
-		if err != nil {
-			return nil, err
-		}
-		return suite.Changes(patch)
-	})
+	unsafe := variant("own-term", patched("raft/commit-old-term"))
 	unsafe.Title, unsafe.Lesson = "Old entries commit by counting", "figure-8"
-	return openCourse(variant("plain", (*mutants.Suite).PlainRaft), variant("disguised", disguised), unsafe)
+	return openCourse(variant("plain", (*mutants.Suite).PlainRaft), variant("disguised", disguised),
+		variant("hidden-no-op", patched("plainraft/legal-hidden-no-op")), unsafe)
 })
 
 func TestLessonsWithAClassicRaft(t *testing.T) {
@@ -81,6 +86,10 @@ func TestLessonsWithAClassicRaft(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestARaftThatHidesItsNoOps(t *testing.T) {
+	checkMoral(t, "minority", newLecturer(t, must(students())(t), five()).sitThrough("minority", "hidden-no-op"))
 }
 
 func TestARaftWithNoFamiliarField(t *testing.T) {

@@ -36,8 +36,9 @@ func splitVote(s *script) {
 
 	s.freeze(2, 4)
 	s.stand(1, 3)
-	s.say("S1 and S3 stand in the same term. Each votes for itself and asks the others.")
-
+	if s.hop() > 2*scene.Tick { // let the requests set out, if that delivers none
+		s.wait(scene.Tick)
+	}
 	var slow []int
 	for _, m := range s.frame.Messages {
 		if m.From == 1 && m.To == 4 || m.From == 3 && m.To == 2 {
@@ -45,6 +46,8 @@ func splitVote(s *script) {
 			s.do(scene.Action{Do: scene.Hold, Message: m.ID})
 		}
 	}
+	s.say("S1 and S3 stand in the same term. Each votes for itself and asks the others.")
+
 	if s.within(2*s.hop(), s.unsafe) {
 		s.partition([]int{1, 2}, []int{3, 4})
 		s.thaw()
@@ -53,6 +56,9 @@ func splitVote(s *script) {
 		s.commit(3, "x", "2")
 		s.say("Each commits its own entry at index 1. Both clients were told yes, and the stores disagree for good.")
 		return
+	}
+	if s.server(2).VotedFor != 1 || s.server(4).VotedFor != 3 {
+		s.giveUp("one candidate was too quick for the other, so the vote did not split")
 	}
 	s.say("Two of the requests are slow. So S2 hears S1 first and votes for it, and S4 votes for S3.")
 

@@ -121,8 +121,8 @@ func (st *stage) answerOperations(l *life, index int, applied command) (answered
 		case op.ID == applied.ID:
 			st.succeed(op)
 			answered = true
-		case op.index == index:
-			st.end(op, scene.Lost, "another entry was committed at index %d", index)
+		case l.snapshotAt < op.index && op.index <= index: // a no-op may have been passed over
+			st.end(op, scene.Lost, "another entry was committed at index %d", op.index)
 		}
 	}
 	return answered

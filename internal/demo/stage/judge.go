@@ -53,7 +53,7 @@ func (st *stage) check(v *safety.Violation) {
 	}
 	st.broke(v.Property, commandNumber.ReplaceAllStringFunc(v.Evidence, func(name string) string {
 		id, _ := strconv.Atoi(commandNumber.FindStringSubmatch(name)[1])
-		return st.label(fmt.Sprintf("{ID:%d ", id))
+		return st.label(fmt.Sprintf(printedID, id))
 	}))
 }
 

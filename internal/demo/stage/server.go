@@ -178,7 +178,8 @@ func (s *server) log() inspect.Log {
 		return s.life.appliedLog()
 	}
 	log := seen.Log
-	log.First, log.Applied = max(log.First, 1), s.life.applied
+	log.First = max(log.First, 1)
+	log.Applied = s.life.appliedIn(log)
 	log.Commit = max(log.Commit, log.Applied)
 	return log
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/raftlab/raftlab/internal/demo/scene"
 	"github.com/raftlab/raftlab/internal/harness/raftsim"
@@ -22,18 +23,22 @@ const (
 )
 
 // A command is what the store gives to Start. Each is given once, so it needs no
-// sessions. ID comes first, for the sake of [stage.label].
+// sessions. ID comes first, for the sake of printedID.
 type command struct {
 	ID         int
 	Call       models.StoreCall
 	Key, Value string
 }
 
+// printedID is how package inspect begins to print a command.
+const printedID = "{ID:%d "
+
 func init() { labgob.Register(command{}) }
 
 // A store is the state machine on top of one life's Raft.
 type store struct {
 	applied int
+	lastID  int // of the last command applied; 0 if that was none of a client's
 	values  map[string]string
 	// recent holds the last commands applied, for a Raft whose log cannot be found.
 	recent     []inspect.Entry
@@ -58,6 +63,18 @@ func (s *store) restore(data []byte) bool {
 func (s *store) appliedLog() inspect.Log {
 	shown := s.recent[max(len(s.recent)-(s.applied-s.snapshotAt), 0):]
 	return inspect.Log{First: s.applied - len(shown) + 1, Entries: slices.Clone(shown), Commit: s.applied, Applied: s.applied}
+}
+
+// appliedIn returns how far the Raft's own log has been applied. That is beyond the
+// index on applyCh if the Raft keeps entries of its own to itself.
+func (s *store) appliedIn(log inspect.Log) int {
+	last := fmt.Sprintf(printedID, s.lastID)
+	for index := max(s.applied, log.First); index <= lastIndex(log); index++ {
+		if strings.HasPrefix(log.Entries[index-log.First].Command, last) {
+			return index
+		}
+	}
+	return s.applied
 }
 
 func (s *store) pairs() (pairs []scene.Pair) {
@@ -104,7 +121,7 @@ func (l *life) apply(msg raftsim.ApplyMsg) {
 	st, index := l.server.stage, msg.CommandIndex
 	c, _ := msg.Command.(command)
 	first := st.judgeApply(l, index, c.ID)
-	l.applied = index
+	l.applied, l.lastID = index, c.ID
 	l.execute(c)
 	label := st.label(inspect.Line(msg.Command))
 	l.recent = append(l.recent[max(len(l.recent)-entriesShown, 0):], inspect.Entry{Command: label})
@@ -166,7 +183,7 @@ func (l *life) takeSnapshot() error {
 func (st *stage) label(printed string) string {
 	var id int
 	var config raftapi.Configuration
-	if _, err := fmt.Sscanf(printed, "{ID:%d ", &id); err == nil && id >= 1 && id <= len(st.operations) {
+	if _, err := fmt.Sscanf(printed, printedID, &id); err == nil && id >= 1 && id <= len(st.operations) {
 		return st.operations[id-1].label
 	}
 	if _, err := fmt.Sscanf(printed, "{Voters:%d Next:%d Joint:%t}", &config.Voters, &config.Next, &config.Joint); err != nil {
