@@ -18,7 +18,7 @@ import (
 	"github.com/raftlab/raftlab/sim/runner"
 )
 
-var every = flag.Int("every", 4, "shrink a failure of every `Nth` planted bug")
+var every = flag.Int("every", 6, "shrink a failure of every `Nth` planted bug")
 
 // BenchmarkShrinking takes, for planted bugs of all labs, the first failure in a random
 // scenario that has more than ten fault steps. The time includes the trace.
@@ -53,6 +53,22 @@ func BenchmarkShrinking(b *testing.B) {
 	b.ReportMetric(median(after), "median-faults-after")
 	b.ReportMetric(median(seconds), "median-s")
 	b.ReportMetric(slices.Max(seconds), "max-s")
+}
+
+// BenchmarkTracing compares the CPU time of passing runs with that of the same runs
+// traced, which only a failure or -timeline asks for.
+func BenchmarkTracing(b *testing.B) {
+	pkg := testRunner.Package(b.Context(), filepath.Join(testRunner.Root(), "raft"), runner.BuildOptions{})
+	cpu := map[bool]time.Duration{}
+	for seed := uint64(1); b.Loop(); seed++ {
+		for _, tracing := range []*sim.TraceOptions{nil, {}} {
+			run, err := pkg.Run(b.Context(), runner.Spec{Part: "TestPersistence", Scenario: "CrashStorm", Seed: seed, Tracing: tracing})
+			check(b, err)
+			cpu[tracing != nil] += run.CPU
+		}
+	}
+	b.ReportMetric(float64(cpu[false])/float64(b.N), "ns/op")
+	b.ReportMetric(float64(cpu[true])/float64(cpu[false]), "times-that-if-traced")
 }
 
 func plant(t testing.TB, suite *mutants.Suite, bug *mutants.Patch, dir string) *runner.Package {

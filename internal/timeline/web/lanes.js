@@ -82,6 +82,7 @@ export class Lanes {
       const status = node === testLane ? "" : describe(run.standingAt(node, selected));
       return h("div", { style: `height: ${this.rowHeight}px`, title: status }, h("b", {}, node), h("small", {}, status));
     }));
+    this.#names.children[1 + (this.rows.get(selected.node ?? testLane) ?? 0)].scrollIntoView({ block: "nearest" });
   }
 
   /** @param {number} n an event's number */

@@ -125,7 +125,7 @@ export function fieldsPanel(viewer) {
       return fill(body, h("p", { class: "hint" }, "The trace holds no fields at this point."));
     }
     const change = replay.changes[count - 1];
-    fill(since, change === viewer.selected ? "changes here are in bold" : `last changed at ${seconds(change.at)}`);
+    fill(since, change === viewer.selected ? "changed here" : `since ${seconds(change.at, 3)}`);
     const fields = listFields(replay.after(count));
     const constant = fields.filter(({ path }) => !replay.varying.has(path));
     fill(body,
