@@ -19,7 +19,7 @@ func TestOperations(t *testing.T) {
 		{Name: "RetryGetsFirstAnswer", Seeds: 1, Run: retryGetsFirstAnswer},
 		{Name: "OneSwapWins", Seeds: 1, Run: oneSwapWins},
 		{Name: "ViewDuringWrites", Seeds: 2, Run: viewDuringWrites},
-		{Name: "DeletedKeyStaysGone", Seeds: 2, Run: deletedKeyStaysGone},
+		{Name: "DeletedKeyStaysGone", Seeds: 4, Run: deletedKeyStaysGone},
 		{Name: "OperationsStorm", Seeds: 6, Run: operationsStorm},
 	}...)
 }

@@ -80,19 +80,23 @@ func laggardTakesOver() {
 }
 
 // Snapshots are taken while commands are applied and goroutines are slow, and then
-// they are all that the servers have.
+// they are all that the servers have. With no Put to cover it, an Append that one
+// server has lost shows when that leads in the end.
 func restartsUnderLoad() {
 	c := newCluster(3, 1) // a snapshot at every chance
 	c.Calls = []models.StoreCall{models.Get, models.Append, models.Append}
-	for range 4 {
+	for range 8 {
 		c.Observer().Get("a")
 		sim.SetStalls(3, 5*time.Millisecond)
-		c.StartWork(5, 20, 0)
-		sim.Sleep(c.Random.Between(100*time.Millisecond, 150*time.Millisecond))
+		c.StartWork(5, 10, 0)
+		sim.Sleep(c.Random.Between(50*time.Millisecond, 80*time.Millisecond))
 		sim.SetStalls(0, 0)
 		c.Restart(c.Servers...)
 		c.Settle()
 		c.ReadKeys()
+	}
+	for _, follower := range c.group.Rest(c.group.Leader()) {
+		c.readThrough(follower)
 	}
 	c.Finish()
 }

@@ -46,7 +46,7 @@ func appliedBeforeWaiting() {
 	c := newCluster(3, noSnapshots)
 	c.succeed(c.submit)
 	sim.SetStalls(8, 8*time.Millisecond)
-	for range 15 {
+	for range 60 {
 		c.expectSuccess(4, c.submit)
 	}
 	c.finish()
