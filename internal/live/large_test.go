@@ -136,19 +136,29 @@ func (w *watch) startWriters() {
 func (w *watch) until(done func() bool) {
 	for ; !done(); time.Sleep(200 * time.Millisecond) {
 		check(w.t, context.Cause(w.writing))
+		var pids []string
 		for id := 1; id <= w.cluster.Size(); id++ {
-			w.sample(id)
+			if w.cluster.PID(id) == 0 {
+				w.t.Fatalf("server %d has stopped", id)
+			}
+			pids = append(pids, strconv.Itoa(w.cluster.PID(id)))
+			w.sampleDisk(id)
 		}
+		w.sampleMemory(pids)
 	}
 }
 
-func (w *watch) sample(id int) {
-	resident, err := exec.Command("ps", "-o", "rss=", "-p", strconv.Itoa(w.cluster.PID(id))).Output()
+func (w *watch) sampleMemory(pids []string) {
+	sizes, err := exec.Command("ps", "-o", "rss=", "-p", strings.Join(pids, ",")).Output()
 	check(w.t, err)
-	kibibytes, err := strconv.ParseInt(strings.TrimSpace(string(resident)), 10, 64)
-	check(w.t, err)
-	w.memory = max(w.memory, kibibytes<<10)
+	for size := range strings.FieldsSeq(string(sizes)) {
+		kibibytes, err := strconv.ParseInt(size, 10, 64)
+		check(w.t, err)
+		w.memory = max(w.memory, kibibytes<<10)
+	}
+}
 
+func (w *watch) sampleDisk(id int) {
 	files, err := os.ReadDir(w.cluster.Dir(id))
 	check(w.t, err)
 	if w.snapshots[id] == nil {
