@@ -76,7 +76,11 @@ func (rf *Raft) sendAppend(peer, prevLogIndex int, entries []Entry) {
 	}
 	reply := new(AppendEntriesReply)
 	rewinds := rf.progress[peer].rewinds
+	acknowledged := prevLogIndex <= rf.progress[peer].matchIndex
 	rf.callFollower(peer, "Raft.AppendEntries", args, reply, &reply.Term, func() {
+		if acknowledged && !reply.Success { // extension: a real disk may lose what it has synced
+			rf.progress[peer].matchIndex = 0
+		}
 		if reply.Success {
 			// The log may have grown since: only what was sent is known to match.
 			rf.onMatch(peer, args.PrevLogIndex+len(args.Entries))

@@ -12,7 +12,7 @@ import (
 // leaves a gap, so the next one is refused, if only a heartbeat. The leader then
 // probes: it sends empty requests until it has found where the logs agree.
 type progress struct {
-	matchIndex int // the server has saved the leader's log up to here; never falls
+	matchIndex int // the server has saved the leader's log up to here; falls only if its disk fails
 	nextIndex  int // the next entry to send; > matchIndex
 	probing    bool
 	inFlight   []int // the last index of each batch that is not acknowledged yet

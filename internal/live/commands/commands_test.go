@@ -1,6 +1,9 @@
 package commands
 
 import (
+	"bytes"
+	"errors"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -149,6 +152,24 @@ func TestFoldersOfOthersAreRefused(t *testing.T) {
 	s.run("kv --servers @1,@4 put a 2", exitTrouble, "another cluster")
 	s.serve("@3", "--id 3 --data DIR/3"+threePeers)
 	s.run("kv --servers @3 get a", 0, "1\n")
+}
+
+// A disk that lies about fsync loses a tail that its server has acknowledged, and
+// that looks like a torn one. The leader must send it again.
+func TestLostTailIsSentAgain(t *testing.T) {
+	s := newSite(t)
+	stop := s.serveThree()
+	s.run("kv --servers @1 transfer 1", 0, "")
+	stop[2]()
+	s.run("kv --servers @1 put a "+strings.Repeat("v", 5000), 0, "")
+	stop[3]()
+	logs, _ := filepath.Glob(s.names.Replace("DIR/3/log-*"))
+	log, err := os.ReadFile(logs[0])
+	if err := errors.Join(err, os.WriteFile(logs[0], log[:bytes.Index(log, []byte("vvvv"))], 0o600)); err != nil {
+		t.Fatal(err)
+	}
+	s.serve("@3", "--id 3 --data DIR/3"+threePeers)
+	s.run("kv --servers @1 cas a "+strings.Repeat("v", 5000)+" new", 0, "")
 }
 
 func TestFolderOfAnEarlierClusterAtTheSameAddresses(t *testing.T) {
