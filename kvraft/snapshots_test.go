@@ -1,11 +1,13 @@
 package kvraft_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/raftlab/raftlab/internal/harness"
+	"github.com/raftlab/raftlab/internal/harness/servicesim"
 	models "github.com/raftlab/raftlab/porcupine-models"
 	"github.com/raftlab/raftlab/sim"
 	"github.com/raftlab/raftlab/sim/simtest"
@@ -45,9 +47,8 @@ func storageIsBounded() {
 		}
 		return largest
 	}
-	if before, after := snapshotAfter(operations), snapshotAfter(9*operations); before > 0 && after > before+growthBudget {
-		sim.Fail("Bounded Memory", "A snapshot took %d bytes after %d writes, and %d after ten times as many by the same client to the same keys. It may grow by %d.",
-			before, operations, after, growthBudget)
+	if before, after := snapshotAfter(operations), snapshotAfter(9*operations); before > 0 {
+		servicesim.CheckGrowth("A snapshot", fmt.Sprint(operations, " writes by one client to the same keys"), before, after, growthBudget)
 	}
 	c.Finish()
 }

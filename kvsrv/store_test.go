@@ -1,6 +1,7 @@
 package kvsrv_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -127,10 +128,7 @@ func manyOperations() {
 		}
 		return c.footprint()
 	}
-	if before, now := after(rounds), after(9*rounds); now > before+growthBudget {
-		sim.Fail("Bounded Memory", "The server held %d bytes after %d operations by one client on one key, and %d after ten times as many. It may grow by %d.",
-			before, 3*rounds, now, growthBudget)
-	}
+	servicesim.CheckGrowth("The server", fmt.Sprint(3*rounds, " operations by one client on one key"), after(rounds), after(9*rounds), growthBudget)
 	c.Finish()
 }
 

@@ -113,10 +113,7 @@ func (c *cluster) checkTenfold(n int, what string, work func(key string)) {
 	for range 9 * n {
 		work(key)
 	}
-	if after := largestSnapshot(c.g2); after > before+growthBudget {
-		sim.Fail("Bounded Memory", "A snapshot took %d bytes after %s, and %d after ten times as many. It may grow by %d.",
-			before, fmt.Sprintf(what, n), after, growthBudget)
-	}
+	servicesim.CheckGrowth("A snapshot", fmt.Sprintf(what, n), before, largestSnapshot(c.g2), growthBudget)
 }
 
 // The same client writes to the same key again and again.

@@ -3,7 +3,19 @@ package servicesim
 import (
 	"reflect"
 	"unsafe"
+
+	"github.com/raftlab/raftlab/sim"
 )
+
+// CheckGrowth fails the run if something took over budget bytes more after ten times
+// the work than before. Both sizes are among the run's figures, which -v prints.
+func CheckGrowth(what, work string, before, after, budget int) {
+	sim.Count("bytes", before)
+	sim.Count("bytes-at-tenfold", after)
+	if after > before+budget {
+		sim.Fail("Bounded Memory", "%s took %d bytes after %s, and %d after ten times as many. It may grow by %d.", what, before, work, after, budget)
+	}
+}
 
 // Footprint returns how many bytes of data can be reached from a pointer, counting
 // what is shared once. Unlike the heap's size, that is the same on every run.
