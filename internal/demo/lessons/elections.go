@@ -154,9 +154,9 @@ func disruption(s *script) {
 		s.until("the requests of "+stray+" to be lost", func() bool { return !s.asksForVotes(outsider) })
 		s.until(stray+" to time out", func() bool { return s.asksForVotes(outsider) })
 	}
+	s.calm()
 	if s.server(outsider).Term == term {
 		s.say("%s is cut off and times out again and again. But first it asks whether it could win. Nobody answers, so its term stays %d.", stray, term)
-		s.calm()
 		s.heal()
 		s.each(scene.Timeout, outsider)
 		s.within(3*s.hop(), s.refusing)
