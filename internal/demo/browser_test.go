@@ -199,7 +199,7 @@ func testTheGuidesPartition(p page) {
 	p.see("#card", "a majority is 3")
 	p.until("a second leader", func(f *scene.Frame) bool { return f.Leader().ID > 2 })
 	p.caughtUp()
-	p.click(".leader:not(#server-1) .crown")
+	p.click(".leader:not(#server-1) .body")
 	p.press("w")
 	p.leadsTo("write x=3", answered(""))
 	p.press("h")
