@@ -19,7 +19,7 @@ func TestLeadership(t *testing.T) {
 		{Name: "StaleLogRaisesNoTerm", Seeds: 1, Run: staleLogRaisesNoTerm},
 		{Name: "LatePreVote", Seeds: 2, Run: latePreVote},
 		{Name: "PreVoteOvertaken", Seeds: 1, Run: preVoteOvertaken},
-		{Name: "LateCandidate", Seeds: 1, Run: lateCandidate},
+		{Name: "LateCandidate", Seeds: 3, Run: lateCandidate},
 		{Name: "LongerLogLowerTerm", Seeds: 1, Run: longerLogLowerTerm},
 		{Name: "LeaderWithoutMajority", Seeds: 3, Run: leaderWithoutMajority},
 		{Name: "LeaderWithOnlyLearners", Seeds: 1, Run: leaderWithOnlyLearners},

@@ -55,6 +55,7 @@ func overtakenSnapshot() {
 		c.TrueClocks(b)
 		c.Wait(time.Second, func() bool { return c.AppliedBy(last, b) })
 	case "forgets":
+		sim.Sleep(5 * time.Millisecond) // or an append on its way would remind it
 		c.Restart(b)
 	case "is slow to apply again":
 		c.Restart(b)

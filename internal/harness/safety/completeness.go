@@ -1,8 +1,9 @@
 package safety
 
-import "slices"
-
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // LeaderCompleteness checks that a leader's log holds all that was committed in
 // its term or earlier, so that Start never returns such an index again.
