@@ -165,7 +165,8 @@ func TestLostTailIsSentAgain(t *testing.T) {
 	stop[3]()
 	logs, _ := filepath.Glob(s.names.Replace("DIR/3/log-*"))
 	log, err := os.ReadFile(logs[0])
-	if err := errors.Join(err, os.WriteFile(logs[0], log[:bytes.Index(log, []byte("vvvv"))], 0o600)); err != nil {
+	head, _, _ := bytes.Cut(log, []byte("vvvv"))
+	if err := errors.Join(err, os.WriteFile(logs[0], head, 0o600)); err != nil {
 		t.Fatal(err)
 	}
 	s.serve("@3", "--id 3 --data DIR/3"+threePeers)
