@@ -51,8 +51,9 @@ func startWatchdog() {
 	kernel.GoOutside(func() {
 		var step, instant stagnation
 		heap := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-		for {
-			time.Sleep(watchInterval)
+		// The first look is at once. The race detector sets a goroutine up at its first call,
+		// and were that at some real time, it would change which races are seen.
+		for ; ; time.Sleep(watchInterval) {
 			if os.Getppid() != parent {
 				syscall.Exit(1) // nobody is left to read the result
 			}
