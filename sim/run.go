@@ -81,7 +81,7 @@ func Seed() uint64 { return run.job.Seed }
 // warmUp does the standard library's lazy set-up. Whichever goroutine did it
 // first would otherwise happen before all later users, and hide their races.
 func warmUp() {
-	time.Now().Zone()
+	time.Now().Zone() //nolint:staticcheck // it loads the local zone
 	time.NewTimer(time.Hour).Stop()
 	rand.Int()
 }

@@ -52,7 +52,7 @@ func ParseSelection(text string) (Selection, error) {
 	for series := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == '/' }) {
 		name, spans, found := strings.Cut(series, ":")
 		if !found || !slices.Contains([]StepKind{Faults, Operations, Servers}, KindOf(name)) {
-			return nil, fmt.Errorf("%q does not start with fault:, op: or server:", series)
+			return nil, fmt.Errorf("%q starts with none of fault:, op: and server: (copy the whole replay command)", series)
 		}
 		var steps []int
 		for span := range strings.FieldsFuncSeq(spans, func(r rune) bool { return r == ',' }) {

@@ -105,7 +105,7 @@ func TestTheLogIsFoundInCommonDesigns(t *testing.T) {
 	}{
 		"placeholder": {&server{log: []entry{{}, {3, 7}}}, 1},
 		"none":        {&server{log: []entry{{3, 7}}}, 1},
-		"compacted":   {&server{log: []entry{{}, {3, 7}}, lastIncludedIndex: 10}, 11},
+		"compacted":   {&server{log: []entry{{}, {3, 7}}, lastIncludedIndex: 10, commitIndex: 10}, 11},
 		"nested":      {&struct{ log *store }{&store{[]entry{{3, 7}}, 10}}, 11},
 		"other names": {&struct{ history []named }{[]named{{3, 7}}}, 1},
 		"first index": {&struct {

@@ -69,7 +69,7 @@ func logLayoutOf(server reflect.Type) *logLayout {
 		return nil
 	}
 	layout.base = findInteger(server,
-		`.*(includ|snap).*(index|idx)|(log)?(offset|base|baseindex|index0)`)
+		`.*(include|snap).*(index|idx)|(log)?(offset|base|baseindex|index0)`)
 	layout.first = findInteger(server, `.*first.*(index|idx)`)
 	layout.commit = findInteger(server, `.*commit(ted)?(index|idx)?`)
 	layout.applied = findInteger(server, `.*applied(index|idx)?`)

@@ -166,10 +166,11 @@ func (w *Watcher) lookAtLog() *LogChange {
 	}
 	w.log, w.memory = change.Log, append(w.memory[:0], memory...)
 	if kept > 0 {
-		w.log.Entries = append(old.Entries[first-old.First:][:kept], change.Entries...)
+		w.log.Entries = old.Entries[first-old.First:][:kept]
 	} else {
-		w.log.Entries = slices.Clone(change.Entries)
+		w.log.Entries = []Entry{}
 	}
+	w.log.Entries = append(w.log.Entries, change.Entries...)
 	if kept == len(old.Entries) && kept == entries.Len() && first == old.First && change.Commit == old.Commit && change.Applied == old.Applied {
 		return nil
 	}

@@ -237,10 +237,14 @@ func TestALongRunDrawsOnlyWhatIsInView(t *testing.T) {
 func BenchmarkALongRun(b *testing.B) {
 	p := open(b, longFailure(b, 100_000).Write)
 	var opening, frame float64
+	var openingCPU, frameCPU time.Duration
 	for b.Loop() {
+		openingCPU -= p.CPU()
 		p.Run(chromedp.Reload(), chromedp.WaitReady(chromedp.CSS("#lanes .cursor")))
 		opening += viewtest.Eval[float64](p.Browser, `performance.now()`)
+		openingCPU += p.CPU()
 		p.Run(click(`[data-tab="Events"]`))
+		before := p.CPU()
 		frame += viewtest.Eval[float64](p.Browser, `(async () => {
 			const began = performance.now();
 			for (let i = 0; i < 100; i++) {
@@ -250,8 +254,11 @@ func BenchmarkALongRun(b *testing.B) {
 			}
 			return (performance.now() - began) / 100;
 		})()`)
+		frameCPU += (p.CPU() - before) / 100
 	}
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(opening/float64(b.N), "ms-to-open")
 	b.ReportMetric(frame/float64(b.N), "ms/frame")
+	b.ReportMetric(1000*openingCPU.Seconds()/float64(b.N), "cpu-ms-to-open")
+	b.ReportMetric(1000*frameCPU.Seconds()/float64(b.N), "cpu-ms/frame")
 }

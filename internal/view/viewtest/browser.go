@@ -12,9 +12,11 @@ import (
 	"testing"
 	"time"
 
+	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/cdproto/log"
 	"github.com/chromedp/cdproto/network"
+	"github.com/chromedp/cdproto/performance"
 	"github.com/chromedp/cdproto/runtime"
 	"github.com/chromedp/chromedp"
 )
@@ -129,6 +131,23 @@ func (b *Browser) Dark(dark bool) {
 	if _, err := chromedp.Call(b.ctx, emulation.SetEmulatedMedia, media); err != nil {
 		b.t.Fatal(err)
 	}
+}
+
+// CPU returns how much the page's process has used so far. Unlike real time, that
+// means the same on a busy machine.
+func (b *Browser) CPU() time.Duration {
+	b.t.Helper()
+	if _, err := chromedp.Call(b.ctx, performance.Enable, performance.EnableParams{}); err != nil {
+		b.t.Fatal(err)
+	}
+	all, err := chromedp.Call(b.ctx, performance.GetMetrics, cdp.Empty{})
+	for _, metric := range all.Metrics {
+		if metric.Name == "ProcessTime" {
+			return time.Duration(metric.Value * float64(time.Second))
+		}
+	}
+	b.t.Fatalf("the browser reports no ProcessTime: %v", err)
+	return 0
 }
 
 // Screenshot writes what the window shows as a PNG file.
