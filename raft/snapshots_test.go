@@ -65,7 +65,7 @@ func holdSnapshot(c *raftsim.Cluster) (leader, laggard raftsim.Server, snapshot 
 	_, followers := settle(c)
 	laggard, rest := followers[0], c.Except(followers[0])
 	c.Isolate(laggard)
-	c.CommitMany(3, rest...)
+	c.CommitMany(snapshotEvery, rest...) // a design may keep a few entries behind its snapshot
 	leader = c.Leader(rest...)
 	c.SnapshotNow(leader)
 	snapshot = c.HoldLarge(leader, laggard, largeSnapshot)
