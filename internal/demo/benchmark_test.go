@@ -45,7 +45,9 @@ func (p page) timeToScreen(script, selector string) float64 {
 // moves in a browser that was open already.
 func BenchmarkStart(b *testing.B) {
 	// The browser starts on a blank page, whose address the demo then takes over.
-	blankPage := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
+	blankPage := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprint(w, `<!doctype html><link rel="icon" href="data:,">`) // a request for an icon would come too late
+	}))
 	address := blankPage.URL
 	p := page{lecturer{t: b}, viewtest.Open(b, address, 1280, 720), address}
 	blankPage.Close()
