@@ -33,6 +33,8 @@ type Report struct {
 	// OldTimers is set if the solution resets or stops timers, and was written
 	// when their channels could hold a stale time.
 	OldTimers bool
+	// CopiedTimers lists, as file:line, where a time.Timer or Ticker is held by value.
+	CopiedTimers []string
 	// SaveDiffers is set if the student had changed Persister.Save to keep the
 	// snapshot when given none. No adapter can replace that method.
 	SaveDiffers bool
@@ -70,7 +72,7 @@ func Import(ctx context.Context, course *handout.Course, src, dir string) (*Repo
 	if err != nil {
 		return nil, err
 	}
-	report.PassedOver = passedOver
+	report.PassedOver, report.CopiedTimers = passedOver, copiedTimers(work)
 	_, err = course.Write(ctx, dir, handout.Options{Work: work})
 	return report, err
 }

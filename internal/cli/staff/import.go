@@ -65,6 +65,9 @@ func summarizeImport(report *importer.Report, dir string) *summary {
 	if report.OldTimers {
 		s.linef("Timers work as they do since Go 1.23: after Stop or Reset, a channel holds no stale time.")
 	}
+	for _, place := range report.CopiedTimers {
+		s.linef("%s: a time.Timer or Ticker is held by value. Since Go 1.23, Stop or Reset on a copy can crash: keep the pointer.", place)
+	}
 	if report.SaveDiffers {
 		s.linef("Your Persister's Save kept the snapshot when given nil. Ours erases it: pass ReadSnapshot() instead.")
 	}
