@@ -101,7 +101,7 @@ func (s *source) function(fn *ast.FuncDecl) (string, error) {
 	signature := s.between(fn.Pos(), fn.Type.End())
 	if hints := s.take(fn.Doc, later).hints(); hints != "" {
 		commented := "// " + strings.ReplaceAll(signature, "\n", "\n// ") + "\n"
-		return hints + "//\n" + s.doc(fn.Doc) + "//\n" + commented, nil
+		return s.doc(fn.Doc) + "//\n" + hints + "//\n" + commented, nil
 	}
 	hints := s.take(fn.Doc, todo).hints()
 	if hints == "" {
