@@ -5,12 +5,13 @@ package check
 import (
 	"cmp"
 	"context"
-	"sync/atomic"
+	"os"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/sync/semaphore"
 
+	"github.com/raftlab/raftlab/internal/classwork"
 	"github.com/raftlab/raftlab/internal/explain"
 	"github.com/raftlab/raftlab/internal/manifest"
 	"github.com/raftlab/raftlab/sim"
@@ -45,7 +46,7 @@ func Run(ctx context.Context, options Options, observer Observer) (*Scorecard, e
 	defer r.Close()
 	r.Announce = observer.Notice
 
-	c := &checker{Options: options, runner: r, observer: observer}
+	c := &checker{Options: options, runner: r, observer: observer, imported: classwork.IsImport(os.DirFS(options.Root))}
 	card := &Scorecard{}
 	// Labs build one by one, as they share most of the work, while those before run.
 	running, whileRunning := errgroup.WithContext(ctx)
@@ -90,13 +91,14 @@ type checker struct {
 	Options
 	runner    *runner.Runner
 	observer  Observer
+	imported  bool                // the solution was written to another course's rules
 	scenarios *semaphore.Weighted // bounds those in progress, so parts finish in order
 }
 
 // start builds a lab and adds its runs to running.
 func (c *checker) start(ctx context.Context, running *errgroup.Group, spec manifest.Lab) (*Lab, error) {
 	c.observer.Building(spec)
-	lab, err := Open(ctx, c.runner, c.Course, spec, runner.BuildOptions{Race: c.Race})
+	lab, err := open(ctx, c.runner, c.Course, spec, runner.BuildOptions{Race: c.Race}, c.imported)
 	if err != nil || lab.Package == nil {
 		return lab, err
 	}
@@ -113,26 +115,28 @@ func (c *checker) runParts(ctx context.Context, running *errgroup.Group, pkg *ru
 	for _, part := range lab.Parts {
 		var scenarios errgroup.Group
 		var began time.Time
-		var ranAway atomic.Bool // and so the part's other scenarios are not worth their time
+		undecided, decide := context.WithCancel(ctx)
 		for _, scenario := range part.Scenarios {
 			if err := c.scenarios.Acquire(ctx, 1); err != nil {
+				decide()
 				return cmp.Or(scenarios.Wait(), err)
 			}
 			began = cmp.Or(began, time.Now())
 			scenarios.Go(func() error {
 				defer c.scenarios.Release(1)
-				if ranAway.Load() && c.Course.Grading.PartialCredit == 0 {
-					c.observer.Ran(c.Plan.Size(scenario.Listing))
-					return nil
+				err := c.runScenario(undecided, pkg, scenario)
+				if c.decides(part, scenario.Failure) {
+					decide()
 				}
-				err := c.runScenario(ctx, pkg, scenario)
-				if scenario.Failure != nil && scenario.Failure.RanAway() {
-					ranAway.Store(true)
+				if err != nil && undecided.Err() != nil {
+					scenario.Verdict = "" // it was cut short, so it has not passed
+					return ctx.Err()
 				}
 				return err
 			})
 		}
 		running.Go(func() error {
+			defer decide()
 			if err := scenarios.Wait(); err != nil {
 				return err
 			}
@@ -142,6 +146,13 @@ func (c *checker) runParts(ctx context.Context, running *errgroup.Group, pkg *ru
 		})
 	}
 	return nil
+}
+
+// decides reports whether, after failure, the part's other scenarios are not worth
+// their time. Code that was never meant for a part can take minutes to fail them all:
+// a Raft that saves nothing yet may retry without end after each restart.
+func (c *checker) decides(part *Part, failure *runner.Run) bool {
+	return failure != nil && c.Course.Grading.PartialCredit == 0 && (failure.RanAway() || !part.lab.progress.Attempted(part.Part))
 }
 
 // runScenario stops at the first failure, which already decides the part.

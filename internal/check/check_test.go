@@ -57,7 +57,7 @@ func TestScorecard(t *testing.T) {
 			lab("broken", "TestGood"), lab("unvetted", "TestGood"), lab("dying", "TestGood"), lab("working", "TestGood"),
 		}, false, []string{
 			`broken_test.go:3:9: undefined: missing`, `%d has arg "text" of wrong type`, `panic: before any test`,
-			`unvetted +TestGood +DOES NOT BUILD`, `10 of 40 points`,
+			`unvetted +TestGood +DOES NOT BUILD`, `10 of 40 points`, `Next: mend what is listed for broken`,
 		}},
 		{"a deleted test is no pass", []manifest.Lab{lab("working", "TestDeleted")}, false, []string{`TestDeleted has no scenarios`}},
 	} {

@@ -18,6 +18,11 @@ import (
 // builds and vets it, and lists the scenarios. Check, pack and grade all begin
 // here, and so agree on what is accepted. An error is a fault of the machine.
 func Open(ctx context.Context, r *runner.Runner, course *manifest.Manifest, spec manifest.Lab, options runner.BuildOptions) (*Lab, error) {
+	return open(ctx, r, course, spec, options, false)
+}
+
+// open is Open, except that an excused solution is built even if it breaks the rules.
+func open(ctx context.Context, r *runner.Runner, course *manifest.Manifest, spec manifest.Lab, options runner.BuildOptions, excused bool) (*Lab, error) {
 	tree := os.DirFS(r.Root())
 	lab := newLab(spec, classwork.ProgressOf(tree, spec))
 	lab.grading = course.Grading
@@ -29,6 +34,9 @@ func Open(ctx context.Context, r *runner.Runner, course *manifest.Manifest, spec
 		return nil, err
 	}
 	lab.Solution = rules.Inspect(course, spec, work)
+	if excused {
+		lab.excused, lab.Solution.Refusals = lab.Solution.Refusals, nil
+	}
 	if lab.BuildFailure = rules.Lines(append(lab.Solution.Refusals, lab.Solution.Malformed...)); lab.BuildFailure != "" {
 		return lab, nil
 	}

@@ -8,12 +8,13 @@ import (
 	"text/tabwriter"
 
 	"github.com/raftlab/raftlab/internal/manifest"
+	"github.com/raftlab/raftlab/internal/rules"
 	"github.com/raftlab/raftlab/sim"
 )
 
 // String returns what went wrong, then the table, and last what to do next.
 func (s *Scorecard) String() string {
-	sections := slices.Concat(s.notes(), s.failures(), []string{s.table(), s.totals(), s.advice()})
+	sections := slices.Concat(s.notes(), s.failures(), []string{s.table(), s.totals()}, s.excused(), []string{s.advice()})
 	for i, section := range sections {
 		sections[i] = strings.TrimRight(section, "\n")
 	}
@@ -31,6 +32,22 @@ func (s *Scorecard) notes() (notes []string) {
 		}
 	}
 	return notes
+}
+
+// excused lists each refusal once, though every lab above the one that holds it has it too.
+func (s *Scorecard) excused() []string {
+	var findings []rules.Finding
+	for _, lab := range s.Labs {
+		for _, finding := range lab.excused {
+			if !slices.Contains(findings, finding) {
+				findings = append(findings, finding)
+			}
+		}
+	}
+	if len(findings) == 0 {
+		return nil
+	}
+	return []string{"This imported solution was run as it is, but pack and the grader would refuse it:\n" + rules.Lines(findings)}
 }
 
 // failures explains one scenario of each failed part, and names the others.
@@ -117,6 +134,9 @@ func (s *Scorecard) advice() string {
 		first(func(p *Part) bool { return p.Status() != Passed }))
 	if next == nil {
 		return ""
+	}
+	if next.lab.BuildFailure != "" { // no one part is to blame
+		return fmt.Sprintf("Next: mend what is listed for %s above the table, then run\n    go tool raftlab check %[1]s", next.lab.Name)
 	}
 	verb := "Next: fix"
 	if next.Status() == NotStarted {

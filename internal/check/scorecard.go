@@ -30,6 +30,7 @@ type Lab struct {
 
 	progress classwork.Progress
 	grading  manifest.Grading
+	excused  []rules.Finding // what the grader would refuse in a solution that ran anyway
 }
 
 // A Part is the outcome for one.

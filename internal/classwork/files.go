@@ -68,6 +68,17 @@ func FreeName(tree fs.FS, name string) string {
 	}
 }
 
+// Where returns the files whose paths wanted accepts.
+func (f Files) Where(wanted func(file string) bool) Files {
+	chosen := Files{}
+	for file, content := range f {
+		if wanted(file) {
+			chosen[file] = content
+		}
+	}
+	return chosen
+}
+
 // Paths returns the files' paths in order.
 func (f Files) Paths() []string { return slices.Sorted(maps.Keys(f)) }
 

@@ -24,6 +24,8 @@ type Record struct {
 	Staff map[string]string `json:"staff"`
 	// Labs holds the labs released so far, by name.
 	Labs map[string]Release `json:"labs"`
+	// Imported is set if the repository was written around a solution to another course.
+	Imported bool `json:"imported,omitempty"`
 }
 
 // A Release says how one lab was handed out.
@@ -54,6 +56,12 @@ func ReadRecord(tree fs.FS) (*Record, error) {
 		return nil, fmt.Errorf("%s has format %d, and this raftlab reads format %d", RecordFile, record.Format, recordFormat)
 	}
 	return &record, nil
+}
+
+// IsImport reports whether tree's record says that it is [Record.Imported].
+func IsImport(tree fs.FS) bool {
+	record, err := ReadRecord(tree)
+	return err == nil && record.Imported
 }
 
 // Encode returns the text of the record's file.

@@ -28,7 +28,7 @@ type Options struct {
 	References []string
 	// Vendor copies the dependencies in, so that no network is needed.
 	Vendor bool
-	// Work holds files of the student's own to begin with. A lab that has some
+	// Work holds an imported solution to begin with. A lab that has some
 	// gets no skeleton.
 	Work classwork.Files
 }

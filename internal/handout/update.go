@@ -33,6 +33,7 @@ func newUpdate(root *os.Root, before *classwork.Record) *update {
 }
 
 func (u *update) plan(all *content, labs []manifest.Lab, work classwork.Files) error {
+	u.after.Imported = u.before.Imported || len(work) > 0
 	var problems []error
 	for _, file := range all.staff.Paths() {
 		if merge, shared := mergers[file]; shared {
