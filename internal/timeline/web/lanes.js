@@ -19,6 +19,7 @@ const tickSpacing = 110;
 export class Lanes {
   #pitch = 16;
   #left = 0; // the place in viewer.shown at the left edge
+  #width = 0; // kept, as asking for it would lay the page out once more in each frame
   #frame = 0;
   #dragged = 0;
   #names = h("div", { class: "lane-names" });
@@ -34,7 +35,10 @@ export class Lanes {
     this.height = axisHeight + this.rows.size * this.rowHeight;
     this.#canvas.setAttribute("height", String(this.height));
     viewer.onChange(() => this.#reveal());
-    new ResizeObserver(() => this.#reveal()).observe(this.#window);
+    new ResizeObserver(() => {
+      this.#width = this.#window.clientWidth;
+      this.#reveal();
+    }).observe(this.#window);
     this.#window.addEventListener("wheel", (wheel) => this.#onWheel(wheel), { passive: false });
     this.#window.addEventListener("pointerdown", () => (this.#dragged = 0));
     this.#window.addEventListener("pointermove", ({ buttons, movementX }) => {
@@ -54,12 +58,12 @@ export class Lanes {
   }
 
   get #span() {
-    return this.#window.clientWidth / this.#pitch;
+    return this.#width / this.#pitch;
   }
 
   /** @param {WheelEvent} wheel */
   #onWheel(wheel) {
-    const scrollsDown = this.element.scrollHeight > this.element.clientHeight && Math.abs(wheel.deltaY) > Math.abs(wheel.deltaX);
+    const scrollsDown = Math.abs(wheel.deltaY) > Math.abs(wheel.deltaX) && this.element.scrollHeight > this.element.clientHeight;
     if (wheel.ctrlKey) this.zoomBy(wheel.deltaY < 0 ? 1.2 : 1 / 1.2);
     else if (!scrollsDown) this.#pan(wheel.deltaX + wheel.deltaY);
     else return;
@@ -138,7 +142,7 @@ export class Lanes {
    */
   #bands(node, visible) {
     const y = this.#y(node);
-    const width = this.#window.clientWidth;
+    const width = this.#width;
     const all = this.viewer.run.standings.get(node) ?? [];
     const drawn = [svg("g", {}, svg("line", { class: "lane", x1: 0, x2: width, y1: y, y2: y }))];
     let told = "";
@@ -194,7 +198,7 @@ export class Lanes {
       kind === "send" && before?.kind === kind && before.node === node && before.text === text && at - before.at < 1e5;
     return all.filter((event, i) => !repeats(event, all[i - 1])).reverse().map((event) => {
       const x = this.#x(event.n) - 4;
-      const letters = Math.floor(((limits.get(event.node) ?? this.#window.clientWidth) - x) / 6.2);
+      const letters = Math.floor(((limits.get(event.node) ?? this.#width) - x) / 6.2);
       const text = event.kind === "send" ? messageName(event) : (event.text ?? "");
       if (event.kind === "send" && letters < text.length) return null;
       limits.set(event.node, x);

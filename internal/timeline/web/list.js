@@ -23,9 +23,9 @@ export function eventList(viewer) {
   }
 
   function draw() {
-    const first = Math.floor(list.scrollTop / rowHeight);
+    const [first, count] = [Math.floor(list.scrollTop / rowHeight), Math.ceil(list.clientHeight / rowHeight) + 1];
     rows.style.top = `${first * rowHeight}px`;
-    fill(rows, viewer.shown.slice(first, first + Math.ceil(list.clientHeight / rowHeight) + 1).map(row),
+    fill(rows, viewer.shown.slice(first, first + count).map(row),
       viewer.shown.length === 0 && h("p", { class: "hint" }, "No event passes the filters."));
   }
 
