@@ -97,6 +97,9 @@ func (c *Course) addLab(all *content, lab manifest.Lab, reveal bool) error {
 	if supplied[lab.Text], err = fs.ReadFile(c.tree, lab.Text); err != nil {
 		return err
 	}
+	if err := c.checkUnlisted(lab); err != nil {
+		return err
+	}
 	maps.Copy(all.staff, supplied)
 
 	solution, err := classwork.ReadSolution(c.tree, lab)
