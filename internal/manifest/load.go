@@ -1,6 +1,7 @@
 package manifest
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -62,14 +63,36 @@ func Parse(text []byte) (*Manifest, error) {
 
 	var m Manifest
 	meta, err := toml.Decode(string(text), &m)
-	if err != nil {
-		return nil, err
-	}
-	if unknown := meta.Undecoded(); len(unknown) > 0 {
+	if unknown := meta.Undecoded(); err == nil && len(unknown) > 0 {
 		return nil, fmt.Errorf("unknown key %q", unknown[0].String())
 	}
-	if err := m.validate(); err != nil {
+	if err := cmp.Or(checkPoints(text), err, m.validate()); err != nil {
 		return nil, err
 	}
 	return &m, nil
+}
+
+// checkPoints looks at the points as they were typed. The decoder would take
+// missing ones for 0, and blame the file's last part for a fraction in any.
+func checkPoints(text []byte) error {
+	var typed struct {
+		Lab []struct {
+			Name string
+			Part []struct {
+				Test   string
+				Points any
+			}
+		}
+	}
+	if _, err := toml.Decode(string(text), &typed); err != nil {
+		return err
+	}
+	for _, lab := range typed.Lab {
+		for _, part := range lab.Part {
+			if _, whole := part.Points.(int64); !whole {
+				return fmt.Errorf("lab %s: part %q needs points, as a whole number without quotes", lab.Name, part.Test)
+			}
+		}
+	}
+	return nil
 }
