@@ -104,6 +104,7 @@ func list(values *kvapi.Table, op kvapi.Op) (result kvapi.Result) {
 const (
 	snapshotVersion = 1
 	chunkSize       = 256 << 10
+	spareRoom       = 256 // for labgob's description of a chunk, and what rsm adds
 )
 
 type snapshotHeader struct {
@@ -114,10 +115,10 @@ type snapshotHeader struct {
 func (s *store) Snapshot() (encode func() []byte) {
 	header, values, size := snapshotHeader{snapshotVersion, s.sessions.Clone()}, s.values.Copy(), s.size
 	return func() []byte {
-		var buffer bytes.Buffer
-		encoder := labgob.NewEncoder(&buffer)
+		// Growing a large buffer would stall the whole process: see labgob.Clone.
+		buffer := bytes.NewBuffer(make([]byte, 0, labgob.Size(header)+size+spareRoom))
+		encoder := labgob.NewEncoder(buffer)
 		must(encoder.Encode(header))
-		buffer.Grow(size)
 		for start, more := "", true; more; more = start != "" {
 			chunk := list(values, kvapi.Op{Start: start, PageSize: chunkSize})
 			must(encoder.Encode(chunk.Pairs))

@@ -226,9 +226,7 @@ func (d *decoder) string() string {
 func (d *decoder) byteSlice(s *[]byte, old bool) {
 	data := d.bytes()
 	if len(data) > cap(*s) {
-		fresh := make([]byte, len(data))
-		copy(fresh, data)
-		*s = fresh
+		*s = appendLarge(make([]byte, 0, len(data)), data)
 		return
 	}
 	if old {

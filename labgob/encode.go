@@ -125,7 +125,7 @@ func (e *encoder) value(b []byte, plan *encodePlan, p unsafe.Pointer, depth int)
 	case kindBytes:
 		s := (*sliceHeader)(p)
 		simrt.NoteRead(s.data, uintptr(s.len))
-		return appendString(b, *(*[]byte)(p)), nil
+		return appendLarge(appendUint(b, uint64(s.len)), *(*[]byte)(p)), nil
 	case kindInterface:
 		if plan.goType == anyType {
 			return e.boxed(b, *(*any)(p), (*box)(p), depth)

@@ -110,7 +110,7 @@ func Append(buf []byte, v any) ([]byte, error) {
 	e := borrowEncoder()
 	defer e.release()
 	message, err := e.message(nil, v)
-	return append(buf, message...), err
+	return appendLarge(buf, message), err
 }
 
 // Size returns how many bytes [Append] would add for v, which is none on an error.

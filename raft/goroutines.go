@@ -1,8 +1,9 @@
 package raft
 
 import (
-	"bytes"
 	"time"
+
+	"github.com/raftlab/raftlab/labgob"
 )
 
 // ticker does what is due when time passes: heartbeats on a leader, elections
@@ -88,7 +89,7 @@ func (rf *Raft) takeCommitted() []ApplyMsg {
 		rf.lastApplied = rf.log.snapshotIndex
 		messages = append(messages, ApplyMsg{
 			SnapshotValid: true,
-			Snapshot:      bytes.Clone(rf.snapshot),
+			Snapshot:      labgob.Clone(rf.snapshot),
 			SnapshotTerm:  rf.log.snapshotTerm,
 			SnapshotIndex: rf.log.snapshotIndex,
 		})

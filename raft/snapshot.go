@@ -1,10 +1,10 @@
 package raft
 
 import (
-	"bytes"
 	"fmt"
 	"time"
 
+	"github.com/raftlab/raftlab/labgob"
 	"github.com/raftlab/raftlab/raftapi"
 )
 
@@ -36,7 +36,7 @@ type InstallSnapshotReply struct {
 //raftlab:todo TestSnapshots Add InstallSnapshot (Figure 13) for followers that need dropped entries.
 func (rf *Raft) Snapshot(index int, snapshot []byte) {
 	// Under mu, copying and writing a large snapshot would hold up the heartbeats.
-	snapshot = bytes.Clone(snapshot)
+	snapshot = labgob.Clone(snapshot)
 	rf.persister.PrepareSnapshot(snapshot)
 
 	rf.mu.Lock()

@@ -7,7 +7,6 @@ import (
 	"io"
 	"net"
 	"runtime"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -182,8 +181,10 @@ func withBody(in *bufio.Reader, f frame, size int, handle func(frame) error) (er
 	} else {
 		buffer := buffers.Get().(*[]byte)
 		defer recycle(buffer)
-		*buffer = slices.Grow(*buffer, size)[:size]
-		f.body = *buffer
+		if size > cap(*buffer) {
+			*buffer = make([]byte, size+size/4) // slices.Grow cannot be interrupted: see labgob.Clone
+		}
+		f.body = (*buffer)[:size]
 		_, err = io.ReadFull(in, f.body)
 	}
 	if err != nil {
