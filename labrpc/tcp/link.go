@@ -29,7 +29,7 @@ type link struct {
 	queued chan struct{} // wakes the writer
 
 	writingLong atomic.Bool // a write of more than longWrite bytes is under way
-	holdingBack atomic.Bool // this end does not read for now, so silence means nothing
+	handling    atomic.Bool // this end is busy with a frame and does not read, so silence means nothing
 
 	mu    sync.Mutex
 	queue *[]byte       // the frames that wait for the writer; nil if there are none
@@ -52,6 +52,7 @@ func newLink(ctx context.Context, socket net.Conn) *link {
 	context.AfterFunc(l.ctx, func() { _ = socket.Close() })
 	go l.write()
 	go l.watch()
+	go l.everyPulse(l.sendPulse)
 	return l
 }
 
@@ -82,7 +83,8 @@ func (l *link) offer(f frame, value any) (room <-chan struct{}, err error) {
 	}
 	if l.queue == nil {
 		l.queue = buffers.Get().(*[]byte)
-		l.queued <- struct{}{} // never blocks: the writer took the last signal before the last queue
+		// This never blocks: the writer took the last signal before the last queue.
+		defer func() { l.queued <- struct{}{} }()
 	}
 	if *l.queue, err = appendFrame(*l.queue, f, value); len(*l.queue) >= maxBacklog {
 		l.room = make(chan struct{})
@@ -121,13 +123,21 @@ func (l *link) write() {
 	}
 }
 
-// watch sends pulses and listens for them. It counts its own pulses and not the
-// time, so a process that was paused does not blame the other end.
+// sendPulse goes past the queue, which is locked for as long as a snapshot takes to
+// encode. A socket does one whole Write at a time, so frames do not mingle.
+func (l *link) sendPulse() {
+	bytes, _ := appendFrame(nil, frame{kind: kindPulse}, nil)
+	if _, err := l.socket.Write(bytes); err != nil {
+		l.close(err)
+	}
+}
+
+// watch listens for pulses. It counts its own ticks and not the time, so a process
+// that was paused does not blame the other end.
 func (l *link) watch() {
 	var silence time.Duration
 	l.everyPulse(func() {
-		_, _ = l.offer(frame{kind: kindPulse}, nil) // a full queue is as good as a pulse
-		if silence += pulse; l.heard.Swap(false) || l.holdingBack.Load() {
+		if silence += pulse; l.heard.Swap(false) || l.handling.Load() {
 			silence = 0
 		}
 		if silence >= maxSilence {
@@ -164,7 +174,7 @@ func (l *link) receive(limit int, handle func(frame) error) error {
 	for {
 		f, size, err := frames.next()
 		if err == nil && (f.kind != kindPulse || size > 0) {
-			err = withBody(in, f, size, handle)
+			err = l.withBody(in, f, size, handle)
 		}
 		if err != nil {
 			l.close(err)
@@ -174,7 +184,7 @@ func (l *link) receive(limit int, handle func(frame) error) error {
 }
 
 // withBody reads the body of f, without a copy if it fits the reader's buffer, and calls handle.
-func withBody(in *bufio.Reader, f frame, size int, handle func(frame) error) (err error) {
+func (l *link) withBody(in *bufio.Reader, f frame, size int, handle func(frame) error) (err error) {
 	if size <= in.Size() {
 		f.body, err = in.Peek(size)
 		defer func() { _, _ = in.Discard(len(f.body)) }()
@@ -190,5 +200,7 @@ func withBody(in *bufio.Reader, f frame, size int, handle func(frame) error) (er
 	if err != nil {
 		return err
 	}
+	l.handling.Store(true)
+	defer l.handling.Store(false)
 	return handle(f)
 }

@@ -253,6 +253,28 @@ func TestSilenceEndsAConnection(t *testing.T) {
 	})
 }
 
+// A slowValue takes as long to encode as a large snapshot can.
+type slowValue struct{}
+
+func (slowValue) MarshalBinary() ([]byte, error) {
+	time.Sleep(2 * maxSilence)
+	return nil, nil
+}
+
+func TestSlowEncodingAndDecodingAreNotSilence(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s, socket := pipeSession(t.Context())
+		far := newLink(t.Context(), socket)
+		go far.receive(MaxFrame, func(f frame) error { //nolint:errcheck // it ends with the test
+			time.Sleep(2 * maxSilence)
+			return far.send(t.Context(), frame{kind: kindReply, call: f.call}, "done")
+		})
+		if err := s.call(t.Context(), "Echo.Say", slowValue{}, new(string)); err != nil {
+			t.Error(err)
+		}
+	})
+}
+
 func TestACallTimesOutOnALiveConnection(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s, far := pipeSession(t.Context())

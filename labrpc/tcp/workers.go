@@ -40,7 +40,7 @@ func (w *workers) start(f frame) error {
 	j := job{call: f.call, request: request}
 	if len(f.body) >= largeRequest && !w.grant.FromPeer {
 		j.share = min(int64(len(f.body)), maxIntake)
-		if err := w.awaitShare(j.share); err != nil {
+		if err := w.intake.Acquire(w.link.ctx, j.share); err != nil {
 			return err
 		}
 	}
@@ -54,12 +54,6 @@ func (w *workers) start(f frame) error {
 		runtime.Gosched() // Go would run the goroutine that it woke last first
 	}
 	return nil
-}
-
-func (w *workers) awaitShare(share int64) error {
-	w.link.holdingBack.Store(true)
-	defer w.link.holdingBack.Store(false)
-	return w.intake.Acquire(w.link.ctx, share)
 }
 
 func (w *workers) work(j job) {

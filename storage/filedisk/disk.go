@@ -115,7 +115,9 @@ func (d *Disk) resume(number uint64) error {
 // startLog replaces the log with one that holds only the present.
 func (d *Disk) startLog(snapshot snapshotRef, state []byte) error {
 	d.seal = newSeal()
-	content := append([]byte(signature+formatVersion), d.seal...)
+	const overhead = 256 // room for the rest, so that a long state is copied once
+	content := append(make([]byte, 0, len(d.label)+len(state)+overhead), signature+formatVersion...)
+	content = append(content, d.seal...)
 	content = appendRecord(content, recordLabel, d.label)
 	content = append(appendSave(content, snapshot, state), d.seal...)
 	number, err := d.folder.createLog(content)
