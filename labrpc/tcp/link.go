@@ -27,6 +27,7 @@ type link struct {
 	close  context.CancelCauseFunc
 	heard  atomic.Bool   // some bytes arrived since the last pulse
 	queued chan struct{} // wakes the writer
+	turn   chan struct{} // full during a write to the socket
 
 	writingLong atomic.Bool // a write of more than longWrite bytes is under way
 	handling    atomic.Bool // this end is busy with a frame and does not read, so silence means nothing
@@ -47,7 +48,7 @@ func recycle(buffer *[]byte) {
 
 // newLink takes over socket, which is closed when ctx or the link ends.
 func newLink(ctx context.Context, socket net.Conn) *link {
-	l := &link{socket: socket, queued: make(chan struct{}, 1)}
+	l := &link{socket: socket, queued: make(chan struct{}, 1), turn: make(chan struct{}, 1)}
 	l.ctx, l.close = context.WithCancelCause(ctx)
 	context.AfterFunc(l.ctx, func() { _ = socket.Close() })
 	go l.write()
@@ -115,21 +116,24 @@ func (l *link) write() {
 		runtime.Gosched()
 		batch := l.takeQueue()
 		l.writingLong.Store(len(*batch) > longWrite)
-		if _, err := l.socket.Write(*batch); err != nil {
-			l.close(err)
-		}
+		l.writeFrames(*batch)
 		l.writingLong.Store(false)
 		recycle(batch)
 	}
 }
 
-// sendPulse goes past the queue, which is locked for as long as a snapshot takes to
-// encode. A socket does one whole Write at a time, so frames do not mingle.
-func (l *link) sendPulse() {
-	bytes, _ := appendFrame(nil, frame{kind: kindPulse}, nil)
-	if _, err := l.socket.Write(bytes); err != nil {
+func (l *link) writeFrames(frames []byte) {
+	l.turn <- struct{}{}
+	defer func() { <-l.turn }()
+	if _, err := l.socket.Write(frames); err != nil {
 		l.close(err)
 	}
+}
+
+// sendPulse goes past the queue, which is locked for as long as a snapshot takes to encode.
+func (l *link) sendPulse() {
+	encoded, _ := appendFrame(nil, frame{kind: kindPulse}, nil)
+	l.writeFrames(encoded)
 }
 
 // watch listens for pulses. It counts its own ticks and not the time, so a process
