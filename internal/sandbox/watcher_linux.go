@@ -66,7 +66,7 @@ func (w *watcher) wait() error {
 		}
 		if limit := w.limits.judge(w.used, w.cpu); limit != nil {
 			_ = w.cmd.Process.Kill() // it may just have ended
-			<-ended
+			<-ended                  //nolint:errcheck // it was killed, and the limit says why
 			return limit
 		}
 	}
