@@ -108,13 +108,10 @@ func labWith(t *testing.T, adapter, maker string) *runner.Package {
 	if err != nil {
 		t.Fatal(err)
 	}
+	replace := runner.Replacements{} // the lab is outside this module's root
 	for file := range changes {
-		changes[file] = nil
+		replace["../"+file] = nil
 	}
-	changes["raft/raft.go"] = fmt.Appendf(nil, shim, adapter, maker)
-	replace, err := changes.Overlay(root, t.TempDir())
-	if err != nil {
-		t.Fatal(err)
-	}
+	replace["../raft/raft.go"] = fmt.Appendf(nil, shim, adapter, maker)
 	return r.Package(t.Context(), filepath.Join(root, "raft"), runner.BuildOptions{Race: *race, Replace: replace})
 }

@@ -8,7 +8,6 @@ import (
 	"maps"
 	"os"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -92,14 +91,14 @@ func openLabs(ctx context.Context, course *manifest.Manifest, root string, names
 	return labs, nil
 }
 
-// withoutOwnTests returns the overlay that hides a student's tests, as the grader
-// never sees them. A solution may lean on a helper in one.
-func withoutOwnTests(root string, lab manifest.Lab) map[string]string {
-	hidden := map[string]string{}
+// withoutOwnTests hides a student's tests, as the grader never sees them. A solution
+// may lean on a helper in one.
+func withoutOwnTests(root string, lab manifest.Lab) runner.Replacements {
+	hidden := runner.Replacements{}
 	tests, _ := fs.Glob(os.DirFS(root), path.Join(lab.Dir, "*_test.go")) // the pattern is well formed
 	for _, test := range tests {
 		if !lab.Supplies(test) {
-			hidden[filepath.Join(root, test)] = ""
+			hidden[test] = nil
 		}
 	}
 	return hidden

@@ -10,8 +10,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"sync"
 
@@ -26,8 +24,8 @@ type Switch struct {
 	Title  string `json:"title"`  // what the changed Raft does
 	Lesson string `json:"lesson"` // in which that goes wrong
 
-	// Replace writes the changed source files to the folder scratch.
-	Replace func(scratch string) (map[string]string, error) `json:"-"`
+	// Replace returns the changed source files.
+	Replace func() (runner.Replacements, error) `json:"-"`
 }
 
 // shortDelay suits a Raft that waits only 20 ms for a reply, and still shows each
@@ -38,9 +36,8 @@ const shortDelay = 8
 type Course struct {
 	Switches []Switch
 
-	runner  *runner.Runner
-	scratch string
-	builds  map[string]func() (*runner.Package, error) // by the rule that is off
+	runner *runner.Runner
+	builds map[string]func() (*runner.Package, error) // by the rule that is off
 }
 
 // OpenCourse prepares the raft package in the absolute directory dir. ctx bounds
@@ -52,10 +49,6 @@ func OpenCourse(ctx context.Context, dir string, switches []Switch, announce fun
 	}
 	r.Announce = announce
 	c := &Course{Switches: switches, runner: r, builds: map[string]func() (*runner.Package, error){}}
-	if c.scratch, err = os.MkdirTemp("", "raftlab-demo-"); err != nil {
-		r.Close()
-		return nil, err
-	}
 	for _, s := range append([]Switch{{}}, switches...) {
 		c.builds[s.Name] = sync.OnceValues(func() (*runner.Package, error) { return c.build(ctx, dir, s) })
 	}
@@ -63,19 +56,12 @@ func OpenCourse(ctx context.Context, dir string, switches []Switch, announce fun
 }
 
 // Close deletes the course's files.
-func (c *Course) Close() {
-	c.runner.Close()
-	_ = os.RemoveAll(c.scratch)
-}
+func (c *Course) Close() { c.runner.Close() }
 
 func (c *Course) build(ctx context.Context, dir string, s Switch) (pkg *runner.Package, err error) {
 	options := runner.BuildOptions{Tags: "raftlab_demo"}
 	if s.Replace != nil {
-		scratch := filepath.Join(c.scratch, s.Name)
-		if err := os.Mkdir(scratch, 0o700); err != nil {
-			return nil, err
-		}
-		if options.Replace, err = s.Replace(scratch); err != nil {
+		if options.Replace, err = s.Replace(); err != nil {
 			return nil, err
 		}
 	}

@@ -12,11 +12,12 @@ import (
 	"github.com/raftlab/raftlab/internal/demo/lessons"
 	"github.com/raftlab/raftlab/internal/demo/scene"
 	"github.com/raftlab/raftlab/internal/mutants"
+	"github.com/raftlab/raftlab/sim/runner"
 )
 
 // variant returns a switch that puts other code in the reference's place.
 func variant(name string, changes func(*mutants.Suite) (mutants.Changes, error)) Switch {
-	return Switch{Name: name, Replace: func(scratch string) (map[string]string, error) {
+	return Switch{Name: name, Replace: func() (runner.Replacements, error) {
 		dir, err := raftDir()
 		if err != nil {
 			return nil, err
@@ -25,11 +26,7 @@ func variant(name string, changes func(*mutants.Suite) (mutants.Changes, error))
 		if err != nil {
 			return nil, err
 		}
-		changed, err := changes(suite)
-		if err != nil {
-			return nil, err
-		}
-		return changed.Overlay(filepath.Dir(dir), scratch)
+		return changes(suite)
 	}}
 }
 

@@ -74,9 +74,7 @@ func BenchmarkTracing(b *testing.B) {
 func plant(t testing.TB, suite *mutants.Suite, bug *mutants.Patch, dir string) *runner.Package {
 	changes, err := suite.Changes(bug)
 	check(t, err)
-	replace, err := changes.Overlay(testRunner.Root(), t.TempDir())
-	check(t, err)
-	return testRunner.Package(t.Context(), dir, runner.BuildOptions{Replace: replace})
+	return testRunner.Package(t.Context(), dir, runner.BuildOptions{Replace: changes})
 }
 
 func stormyFailure(b *testing.B, pkg *runner.Package, part string) (failure *runner.Run) {

@@ -2,9 +2,7 @@ package mutants
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"runtime"
 	"sync"
@@ -128,23 +126,13 @@ func (s *Suite) build(ctx context.Context, p *Patch, changes Changes, options Op
 	if err != nil {
 		return nil, nil, err
 	}
-	scratch, err := os.MkdirTemp("", "raftlab-mutant-")
+	r, err := runner.New(ctx, options.Root)
 	if err != nil {
 		return nil, nil, err
 	}
-	build := runner.BuildOptions{Race: p.Race || options.Race}
+	build := runner.BuildOptions{Race: p.Race || options.Race, Replace: changes}
 	if options.Hunt > 0 {
 		build.GCFlags = hunt.GCFlags
 	}
-	var r *runner.Runner
-	if build.Replace, err = changes.Overlay(options.Root, scratch); err == nil {
-		r, err = runner.New(ctx, options.Root)
-	}
-	if err != nil {
-		return nil, nil, errors.Join(err, os.RemoveAll(scratch))
-	}
-	return r.Package(ctx, filepath.Join(r.Root(), lab.Dir), build), func() {
-		r.Close()
-		_ = os.RemoveAll(scratch)
-	}, nil
+	return r.Package(ctx, filepath.Join(r.Root(), lab.Dir), build), r.Close, nil
 }

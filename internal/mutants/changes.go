@@ -3,10 +3,7 @@ package mutants
 import (
 	"fmt"
 	"io/fs"
-	"os"
 	"path"
-	"path/filepath"
-	"strings"
 
 	"github.com/raftlab/raftlab/internal/classwork"
 )
@@ -78,23 +75,6 @@ func (s *Suite) PlainRaft() (Changes, error) {
 		changes[inLab(file)] = content
 	}
 	return changes, nil
-}
-
-// Overlay leaves the tree at root alone. It writes the new files into the folder
-// scratch, and returns the Replace of a runner's BuildOptions.
-func (c Changes) Overlay(root, scratch string) (replace map[string]string, err error) {
-	replace = map[string]string{}
-	for file, content := range c {
-		substitute := ""
-		if content != nil {
-			substitute = filepath.Join(scratch, strings.ReplaceAll(file, "/", "+"))
-			if err := os.WriteFile(substitute, content, 0o666); err != nil {
-				return nil, err
-			}
-		}
-		replace[filepath.Join(root, filepath.FromSlash(file))] = substitute
-	}
-	return replace, nil
 }
 
 // Files returns the files that the changes write, without those that they delete.

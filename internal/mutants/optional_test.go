@@ -25,11 +25,7 @@ func TestClassicRaftHasNotStartedTheOptionalParts(t *testing.T) {
 		t.Fatal(err)
 	}
 	t.Cleanup(r.Close)
-	replace, err := changes.Overlay(r.Root(), t.TempDir())
-	if err != nil {
-		t.Fatal(err)
-	}
-	pkg := r.Package(t.Context(), filepath.Join(r.Root(), "raft"), runner.BuildOptions{Replace: replace})
+	pkg := r.Package(t.Context(), filepath.Join(r.Root(), "raft"), runner.BuildOptions{Replace: changes})
 
 	for part, reason := range map[string]string{
 		"TestMembership": "no method ChangeMembership",

@@ -3,10 +3,8 @@ package runner
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -33,8 +31,8 @@ type BuildOptions struct {
 	CoverMode string
 	// Debug keeps what a debugger needs, and leaves the module's code unoptimized.
 	Debug bool
-	// Replace substitutes source files, as -overlay does.
-	Replace map[string]string
+	// Replace holds source files to build in place of those on disk, which stay as they are.
+	Replace Replacements
 }
 
 // A Package is a directory of scenarios. Its two binaries, with and without the
@@ -140,8 +138,7 @@ func (p *Package) build(ctx context.Context, race bool) (binary string, err erro
 	}
 	defer time.AfterFunc(slowBuild, p.runner.announceSlowBuild).Stop()
 	binary, err = p.compileTests(ctx, experiments, flags...)
-	var broken *BuildError
-	if errors.As(err, &broken) && strings.HasPrefix(broken.Output, "# runtime\n") {
+	if broken, ok := errors.AsType[*BuildError](err); ok && strings.HasPrefix(broken.Output, "# runtime\n") {
 		return "", fmt.Errorf("the simulator does not support %s. %s, or set GOTOOLCHAIN=%s\n%.1000s",
 			p.runner.tools.GOVERSION, installAdvice, knownGoodToolchain, broken.Output)
 	}
@@ -163,7 +160,7 @@ func (r *Runner) announceSlowBuild() {
 // writes to a lasting place, where it can skip a link that is up to date.
 func (p *Package) compileTests(ctx context.Context, experiments string, flags ...string) (binary string, err error) {
 	key := shortHash(append([]string{p.dir, p.runner.tools.GOROOT}, flags...)...)
-	folder := filepath.Join(p.runner.tools.cacheDir(), "binary-"+key)
+	folder := filepath.Join(p.runner.tools.cacheDir, "binary-"+key)
 	if err := errors.Join(os.MkdirAll(folder, 0o755), os.Chtimes(folder, time.Now(), time.Now())); err != nil {
 		return "", err
 	}
@@ -222,29 +219,4 @@ func (r *Runner) runGo(ctx context.Context, experiments string, args ...string) 
 		return &BuildError{output}
 	}
 	return err
-}
-
-// overlay returns the patch, with the caller's replacements added.
-func (p *Package) overlay() (string, error) {
-	if len(p.options.Replace) == 0 {
-		return p.runner.tools.overlay, nil
-	}
-	var merged struct{ Replace map[string]string }
-	text, err := os.ReadFile(p.runner.tools.overlay)
-	if err != nil {
-		return "", err
-	}
-	if err := json.Unmarshal(text, &merged); err != nil {
-		return "", err
-	}
-	maps.Copy(merged.Replace, p.options.Replace)
-	if text, err = json.Marshal(merged); err != nil {
-		return "", err
-	}
-	file, err := os.CreateTemp(p.runner.session, "overlay-*.json")
-	if err != nil {
-		return "", err
-	}
-	_, err = file.Write(text)
-	return file.Name(), errors.Join(err, file.Close())
 }

@@ -43,7 +43,7 @@ func New(ctx context.Context, dir string) (*Runner, error) {
 	}
 	r := &Runner{tools: tools, cores: make(chan struct{}, runtime.GOMAXPROCS(0))}
 	r.tidyCache()
-	if r.session, err = os.MkdirTemp(tools.cacheDir(), "session-"); err != nil {
+	if r.session, err = os.MkdirTemp(tools.cacheDir, "session-"); err != nil {
 		return nil, err
 	}
 	r.lock = flock.New(filepath.Join(r.session, "lock"))
@@ -89,10 +89,10 @@ type cacheEntry struct {
 
 // cached lists the cache's entries of one kind, the most recently used first.
 func (r *Runner) cached(prefix string) (entries []cacheEntry) {
-	all, _ := os.ReadDir(r.tools.cacheDir())
+	all, _ := os.ReadDir(r.tools.cacheDir)
 	for _, entry := range all {
 		if info, err := entry.Info(); err == nil && strings.HasPrefix(entry.Name(), prefix) {
-			entries = append(entries, cacheEntry{filepath.Join(r.tools.cacheDir(), entry.Name()), info.ModTime()})
+			entries = append(entries, cacheEntry{filepath.Join(r.tools.cacheDir, entry.Name()), info.ModTime()})
 		}
 	}
 	slices.SortFunc(entries, func(a, b cacheEntry) int { return b.used.Compare(a.used) })

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -22,8 +23,8 @@ const installAdvice = "Install Go 1.27 from https://go.dev/dl/ and put it first 
 // A toolchain is a Go installation together with the patch for it.
 type toolchain struct {
 	goEnv
-	overlay string
-	files   string // the folder for the patch, binaries and sessions
+	overlay  string
+	cacheDir string // the folder for the patch, binaries and sessions
 }
 
 type goEnv struct {
@@ -39,8 +40,8 @@ func findToolchain(ctx context.Context, dir string) (*toolchain, error) {
 		return nil, err
 	}
 	tools, err := patched(installed)
-	var mismatch *patch.MismatchError
-	if !errors.As(err, &mismatch) {
+	mismatch, ok := errors.AsType[*patch.MismatchError](err)
+	if !ok {
 		return tools, err
 	}
 	knownGood, err := readGoEnv(ctx, dir, "GOROOT=", "GOTOOLCHAIN="+knownGoodToolchain)
@@ -70,25 +71,23 @@ func patched(env goEnv) (*toolchain, error) {
 	return patchedIn(env, filepath.Join(env.GOCACHE, "raftlab"))
 }
 
-func patchedIn(env goEnv, files string) (*toolchain, error) {
-	tools := &toolchain{goEnv: env, files: files}
-	if err := os.MkdirAll(tools.cacheDir(), 0o755); err != nil {
+func patchedIn(env goEnv, cacheDir string) (*toolchain, error) {
+	tools := &toolchain{goEnv: env, cacheDir: cacheDir}
+	if err := os.MkdirAll(tools.cacheDir, 0o755); err != nil {
 		return nil, err
 	}
 	// The go command refuses to overlay files in the module cache, which is where
 	// it puts a toolchain that it downloads. It accepts them through a link.
 	if strings.HasPrefix(env.GOROOT, env.GOMODCACHE+string(filepath.Separator)) {
-		tools.GOROOT = filepath.Join(tools.cacheDir(), "goroot-"+shortHash(env.GOROOT))
-		if err := os.Symlink(env.GOROOT, tools.GOROOT); err != nil && !os.IsExist(err) {
+		tools.GOROOT = filepath.Join(tools.cacheDir, "goroot-"+shortHash(env.GOROOT))
+		if err := os.Symlink(env.GOROOT, tools.GOROOT); err != nil && !errors.Is(err, fs.ErrExist) {
 			return nil, err
 		}
 	}
 	var err error
-	tools.overlay, err = patch.Write(tools.GOROOT, tools.cacheDir())
+	tools.overlay, err = patch.Write(tools.GOROOT, tools.cacheDir)
 	return tools, err
 }
-
-func (t *toolchain) cacheDir() string { return t.files }
 
 // checkRaceSupport says what to install if -race cannot work.
 func (t *toolchain) checkRaceSupport() error {

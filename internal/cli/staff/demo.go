@@ -14,6 +14,7 @@ import (
 	"github.com/raftlab/raftlab/internal/cli"
 	"github.com/raftlab/raftlab/internal/demo"
 	"github.com/raftlab/raftlab/internal/mutants"
+	"github.com/raftlab/raftlab/sim/runner"
 )
 
 func newDemoCommand(builtIn fs.FS) *cobra.Command {
@@ -68,13 +69,13 @@ func demoSwitches(root string) (switches []demo.Switch) {
 		if _, err := os.Stat(filepath.Join(root, mutants.Dir, "raft", rule.patch+".patch")); err != nil {
 			continue
 		}
-		replace := func(scratch string) (map[string]string, error) { return patched(root, "raft/"+rule.patch, scratch) }
+		replace := func() (runner.Replacements, error) { return patched(root, "raft/"+rule.patch) }
 		switches = append(switches, demo.Switch{Name: rule.name, Title: rule.title, Lesson: rule.lesson, Replace: replace})
 	}
 	return switches
 }
 
-func patched(root, id, scratch string) (replace map[string]string, err error) {
+func patched(root, id string) (mutants.Changes, error) {
 	suite, err := mutants.Load(os.DirFS(root))
 	if err != nil {
 		return nil, err
@@ -83,9 +84,5 @@ func patched(root, id, scratch string) (replace map[string]string, err error) {
 	if err != nil {
 		return nil, err
 	}
-	changes, err := suite.Changes(patch)
-	if err != nil {
-		return nil, err
-	}
-	return changes.Overlay(root, scratch)
+	return suite.Changes(patch)
 }
