@@ -193,10 +193,16 @@ func (c *cluster) finish() {
 	for _, call := range c.calls {
 		_ = call.await() // any outcome will do
 	}
+	term := c.Term(c.Leader())
 	c.succeed(c.submit)
 	deadline, due := sim.Now()+harness.Budget, len(c.audit.lines)
 	for _, s := range c.all() {
 		for c.linesOn(s) < due {
+			// A new leader need not pass on what the last one committed until it gets a command.
+			if c.Leader(); c.Term(s) != term {
+				term = c.Term(s)
+				c.succeed(c.submit)
+			}
 			if sim.Sleep(100 * time.Millisecond); sim.Now() > deadline {
 				c.FailProgress(fmt.Sprintf("the machine on %v to have %d commands; it has %d", s, due, c.linesOn(s)))
 			}
