@@ -55,11 +55,7 @@ func (l *Lab) list(ctx context.Context, pkg *runner.Package) error {
 	if err := pkg.Build(); err != nil {
 		return err
 	}
-	var tests []string
-	for _, part := range l.Parts {
-		tests = append(tests, part.Test)
-	}
-	listings, err := pkg.List(ctx, tests)
+	listings, err := pkg.List(ctx, l.Tests())
 	if err != nil {
 		return err
 	}

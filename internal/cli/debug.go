@@ -84,14 +84,11 @@ func debugRun(cmd *cobra.Command, name string, job sim.Job) error {
 }
 
 func findScenario(ctx context.Context, pkg *runner.Package, lab manifest.Lab, job sim.Job) error {
-	var parts, names []string
-	for _, part := range lab.Parts {
-		parts = append(parts, part.Test)
-	}
-	if !slices.Contains(parts, job.Part) {
+	if parts := lab.Tests(); !slices.Contains(parts, job.Part) {
 		return fmt.Errorf("%s has no part %q; its parts are %s", lab.Name, job.Part, strings.Join(parts, ", "))
 	}
 	scenarios, err := pkg.List(ctx, []string{job.Part})
+	var names []string
 	for _, scenario := range scenarios {
 		names = append(names, scenario.Scenario)
 	}

@@ -88,10 +88,8 @@ func (k *Kit) choose(assignment Assignment) error {
 			}
 			continue
 		}
-		lab.Parts = slices.DeleteFunc(slices.Clone(lab.Parts), func(part manifest.Part) bool {
-			tests = append(tests, part.Test)
-			return !assignment.counts(part)
-		})
+		tests = append(tests, lab.Tests()...)
+		lab.Parts = slices.DeleteFunc(slices.Clone(lab.Parts), func(part manifest.Part) bool { return !assignment.counts(part) })
 		if len(lab.Parts) > 0 {
 			k.Labs = append(k.Labs, lab)
 		}

@@ -121,13 +121,9 @@ func (c *Course) addLab(all *content, lab manifest.Lab, reveal bool) error {
 }
 
 func skeletonOf(solution classwork.Files, lab manifest.Lab) (classwork.Files, error) {
-	var parts []string
-	for _, part := range lab.Parts {
-		parts = append(parts, part.Test)
-	}
 	files := classwork.Files{}
 	for _, file := range solution.Paths() {
-		stubs, err := skeleton.Make(file, solution[file], parts)
+		stubs, err := skeleton.Make(file, solution[file], lab.Tests())
 		if err != nil {
 			return nil, err
 		}

@@ -130,6 +130,15 @@ func Names(labs []Lab) []string {
 	return names
 }
 
+// Tests returns the name of each part's test.
+func (l Lab) Tests() []string {
+	tests := make([]string, len(l.Parts))
+	for i, part := range l.Parts {
+		tests[i] = part.Test
+	}
+	return tests
+}
+
 // Points returns what all the lab's parts are worth, optional ones included.
 func (l Lab) Points() int {
 	total := 0

@@ -111,11 +111,7 @@ func (j *judge) decide(ctx context.Context) error {
 }
 
 func (j *judge) hunt(ctx context.Context) error {
-	var parts []string
-	for _, part := range j.lab.Parts {
-		parts = append(parts, part.Test)
-	}
-	scenarios, err := j.pkg.List(ctx, parts)
+	scenarios, err := j.pkg.List(ctx, j.lab.Tests())
 	if err != nil {
 		return err
 	}
