@@ -19,8 +19,8 @@ func newCheckCommand() *cobra.Command {
 prints a scorecard by lab and part. It exits with 1 if a part fails or none passes.`,
 		Example: "  go tool raftlab check\n  go tool raftlab check raft --seeds 100",
 		RunE: func(cmd *cobra.Command, labs []string) error {
-			if seeds := options.Plan.Seeds; cmd.Flags().Changed("seeds") && (seeds < 1 || seeds > runner.MaxSeeds) {
-				return fmt.Errorf("--seeds takes a number from 1 to %d, as in --seeds 100", runner.MaxSeeds)
+			if err := CheckSeeds(cmd, options.Plan.Seeds); err != nil {
+				return err
 			}
 			course, root, err := manifest.Find(".")
 			if err != nil {

@@ -14,6 +14,9 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
+
+	"github.com/raftlab/raftlab/internal/manifest"
+	"github.com/raftlab/raftlab/sim/runner"
 )
 
 // The command's exit codes.
@@ -83,6 +86,24 @@ func execute(ctx context.Context, root *cobra.Command) int {
 		root.PrintErrln("raftlab:", err)
 		return exitTrouble
 	}
+}
+
+// findLab returns a lab of the tree around the working folder, and that tree's root.
+func findLab(name string) (lab manifest.Lab, root string, err error) {
+	course, root, err := manifest.Find(".")
+	if err != nil {
+		return lab, "", err
+	}
+	lab, err = course.Lab(name)
+	return lab, root, err
+}
+
+// CheckSeeds refuses a number that was given as --seeds and is out of range.
+func CheckSeeds(cmd *cobra.Command, seeds int) error {
+	if cmd.Flags().Changed("seeds") && (seeds < 1 || seeds > runner.MaxSeeds) {
+		return fmt.Errorf("--seeds takes a number from 1 to %d, as in --seeds 100", runner.MaxSeeds)
+	}
+	return nil
 }
 
 // Exactly accepts n arguments, and otherwise shows how the subcommand is used.

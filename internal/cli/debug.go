@@ -46,15 +46,7 @@ while you look. The timeline shows this command for each event.`,
 }
 
 func debugRun(cmd *cobra.Command, name string, job sim.Job) error {
-	course, root, err := manifest.Find(".")
-	if err != nil {
-		return err
-	}
-	// A timeline knows a lab by its folder.
-	if i := slices.IndexFunc(course.Labs, func(lab manifest.Lab) bool { return lab.Dir == name }); i >= 0 {
-		name = course.Labs[i].Name
-	}
-	lab, err := course.Lab(name)
+	lab, root, err := findLab(name)
 	if err != nil {
 		return err
 	}

@@ -16,7 +16,6 @@ import (
 
 	"github.com/pkg/browser"
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"github.com/raftlab/raftlab/internal/demo"
 	"github.com/raftlab/raftlab/internal/demo/lessons"
@@ -203,8 +202,6 @@ func (d *demoCommand) narrate(cmd *cobra.Command, course *demo.Course, args []st
 		return ctx.Err()
 	})
 }
-
-func onTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
 
 func (d *demoCommand) writeExport(cmd *cobra.Command, course *demo.Course, args []string) error {
 	recording, err := d.recording(cmd.Context(), course, args)

@@ -56,11 +56,7 @@ func (h huntCommand) run(ctx context.Context, name string, out io.Writer, progre
 	if err != nil {
 		return fmt.Errorf("--run: %w", err)
 	}
-	course, root, err := manifest.Find(".")
-	if err != nil {
-		return err
-	}
-	lab, err := course.Lab(name)
+	lab, root, err := findLab(name)
 	if err != nil {
 		return err
 	}

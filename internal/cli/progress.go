@@ -26,13 +26,15 @@ type progress struct {
 
 func newProgress(out io.Writer) *progress {
 	file, isFile := out.(*os.File)
-	p := &progress{out: out, terminal: isFile && term.IsTerminal(int(file.Fd()))}
+	p := &progress{out: out, terminal: isFile && onTerminal(file)}
 	// The bar is one step longer than the runs, so that it does not end between labs.
 	p.bar = progressbar.NewOptions(1, progressbar.OptionSetWriter(out), progressbar.OptionSetVisibility(p.terminal),
 		progressbar.OptionThrottle(50*time.Millisecond), progressbar.OptionSetWidth(30),
 		progressbar.OptionSetRenderBlankState(true), progressbar.OptionClearOnFinish())
 	return p
 }
+
+func onTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
 
 func (p *progress) Notice(text string) {
 	p.mu.Lock()

@@ -7,7 +7,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/raftlab/raftlab/internal/classwork"
-	"github.com/raftlab/raftlab/internal/manifest"
 )
 
 // NewUseReferenceCommand returns a subcommand that only students need.
@@ -20,11 +19,7 @@ over, and copies the staff's solution in. Later labs then build on that.`,
 		Example: "  go tool raftlab use-reference raft",
 		Args:    Exactly(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			m, dir, err := manifest.Find(".")
-			if err != nil {
-				return err
-			}
-			lab, err := m.Lab(args[0])
+			lab, dir, err := findLab(args[0])
 			if err != nil {
 				return err
 			}

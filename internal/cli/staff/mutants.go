@@ -50,8 +50,8 @@ missed or misnamed, or if a legal variation fails.`,
 }
 
 func (m *mutantsCommand) run(cmd *cobra.Command, labs []string) error {
-	if seeds := m.Plan.Seeds; cmd.Flags().Changed("seeds") && (seeds < 1 || seeds > runner.MaxSeeds) {
-		return fmt.Errorf("--seeds takes a number from 1 to %d, as in --seeds 100", runner.MaxSeeds)
+	if err := cli.CheckSeeds(cmd, m.Plan.Seeds); err != nil {
+		return err
 	}
 	if cmd.Flags().Changed("hunt") && m.Hunt <= 0 {
 		return errors.New("--hunt takes a time above zero, as in --hunt 60s")
