@@ -72,12 +72,12 @@ func (h huntCommand) run(ctx context.Context, name string, out io.Writer, progre
 	// Seeds of at most ten digits are easy to copy, and far from the default ones.
 	options := hunt.Options{Race: h.race, Cores: r.Cores(), For: h.limit, FirstSeed: 1e8 + rand.Uint64N(8e8)}
 	options.Scenarios, err = h.choose(ctx, pkg, lab, classwork.ProgressOf(os.DirFS(root), lab), filter)
-	if broken, ok := errors.AsType[*runner.BuildError](err); ok {
-		progress.close()
-		fmt.Fprintf(out, "%s does not compile:\n%s\n", lab.Name, pkg.Shorten(broken.Output))
-		return ErrFailed
-	}
 	if err != nil {
+		progress.close()
+		if broken, ok := errors.AsType[*runner.BuildError](err); ok {
+			fmt.Fprintf(out, "%s does not compile:\n%s\n", lab.Name, pkg.Shorten(broken.Output))
+			return ErrFailed
+		}
 		return err
 	}
 

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -36,7 +35,7 @@ rules, compile and pass go vet. It runs no tests; check does that.`,
 			if err != nil {
 				return err
 			}
-			labs, err := openLabs(cmd.Context(), course, root, names)
+			labs, err := openLabs(cmd, course, root, names)
 			if err != nil {
 				return err
 			}
@@ -64,18 +63,19 @@ rules, compile and pass go vet. It runs no tests; check does that.`,
 }
 
 // openLabs builds those of the named labs that have been begun.
-func openLabs(ctx context.Context, course *manifest.Manifest, root string, names []string) (labs []*check.Lab, err error) {
+func openLabs(cmd *cobra.Command, course *manifest.Manifest, root string, names []string) (labs []*check.Lab, err error) {
 	specs, err := course.Select(names...)
 	if err != nil {
 		return nil, err
 	}
-	r, err := runner.New(ctx, root)
+	r, err := runner.New(cmd.Context(), root)
 	if err != nil {
 		return nil, err
 	}
 	defer r.Close()
+	r.Announce = func(notice string) { cmd.PrintErrln("raftlab:", notice) }
 	for _, spec := range specs {
-		lab, err := check.Open(ctx, r, course, spec, runner.BuildOptions{Replace: withoutOwnTests(root, spec)})
+		lab, err := check.Open(cmd.Context(), r, course, spec, runner.BuildOptions{Replace: withoutOwnTests(root, spec)})
 		if err != nil {
 			return nil, err
 		}
