@@ -3,6 +3,7 @@ module github.com/raftlab/raftlab
 go 1.27.0
 
 require (
+	al.essio.dev/pkg/shellescape v1.6.1
 	github.com/BurntSushi/toml v1.6.0
 	github.com/anishathalye/porcupine v1.3.1
 	github.com/chromedp/cdproto v0.162.8

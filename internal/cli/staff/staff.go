@@ -10,6 +10,7 @@ import (
 	"os"
 	"strings"
 
+	"al.essio.dev/pkg/shellescape"
 	"github.com/spf13/cobra"
 
 	"github.com/raftlab/raftlab/internal/handout"
@@ -59,8 +60,5 @@ func (s *summary) print(w io.Writer) error {
 
 // checkIn returns a shell command that checks the labs in dir.
 func checkIn(dir string) string {
-	if strings.ContainsAny(dir, " \t\"'$&()*;<>?[]`|") {
-		dir = "'" + strings.ReplaceAll(dir, "'", `'\''`) + "'"
-	}
-	return "cd " + dir + " && go tool raftlab check"
+	return "cd " + shellescape.Quote(dir) + " && go tool raftlab check"
 }

@@ -9,6 +9,8 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+
+	"al.essio.dev/pkg/shellescape"
 )
 
 // MaxShards is within Slurm's default limit on an array.
@@ -55,20 +57,6 @@ sbatch --job-name=raftlab-merge --dependency="afterany:${shards%%%%;*}" --output
 // Script returns one that submits the jobs. command grades the class from the
 // folder dir, and every node must see both alike.
 func Script(shards int, dir string, command []string, logs string) string {
-	quoted := make([]string, len(command))
-	for i, word := range command {
-		quoted[i] = quote(word)
-	}
 	logs = strings.ReplaceAll(logs, "%", "%%") // sbatch expands patterns in it
-	return fmt.Sprintf(script, shards, quote(dir), quote(strings.Join(quoted, " ")), quote(logs))
+	return fmt.Sprintf(script, shards, shellescape.Quote(dir), shellescape.Quote(shellescape.QuoteCommand(command)), shellescape.Quote(logs))
 }
-
-// quote makes text one word for the shell.
-func quote(word string) string {
-	if word != "" && strings.Trim(word, plain) == "" {
-		return word
-	}
-	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-}
-
-const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=/.,:"
