@@ -28,7 +28,7 @@ func median(times []float64) float64 { return slices.Sorted(slices.Values(times)
 // timeToScreen runs some JavaScript, and returns the milliseconds until an element
 // has changed and the browser has drawn that.
 func (p page) timeToScreen(script, selector string) float64 {
-	return viewtest.Eval[float64](p.Browser, fmt.Sprintf(`new Promise((done) => {
+	return p.Eval[float64](fmt.Sprintf(`new Promise((done) => {
 		const $ = (selector) => document.querySelector(selector);
 		const press = (key, code) => dispatchEvent(new KeyboardEvent("keydown", {key, code}));
 		const began = performance.now(), element = $(%q), before = element.outerHTML;

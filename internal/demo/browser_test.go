@@ -145,13 +145,13 @@ func testTime(p page) {
 // download clicks a button and returns the file that the page would save.
 func (p page) download(button string) (path string) {
 	p.t.Helper()
-	viewtest.Eval[bool](p.Browser, `window.saved = {};
+	p.Eval[bool](`window.saved = {};
 		URL.createObjectURL = (blob) => (saved.blob = blob, "");
 		HTMLAnchorElement.prototype.click = function () { saved.name = this.download; }; true`)
 	p.click(button)
 	p.await("saved.name")
-	path = filepath.Join(p.t.TempDir(), viewtest.Eval[string](p.Browser, "saved.name"))
-	if err := os.WriteFile(path, []byte(viewtest.Eval[string](p.Browser, "saved.blob.text()")), 0o600); err != nil {
+	path = filepath.Join(p.t.TempDir(), p.Eval[string]("saved.name"))
+	if err := os.WriteFile(path, []byte(p.Eval[string]("saved.blob.text()")), 0o600); err != nil {
 		p.t.Fatal(err)
 	}
 	return path
@@ -233,7 +233,7 @@ func testRuleOff(p page) {
 // testHidden checks that a tab which is out of sight gives up its connection.
 func testHidden(p page) {
 	hide := func(hidden bool) {
-		viewtest.Eval[bool](p.Browser, fmt.Sprintf(`Object.defineProperty(document, "hidden", {value: %v, configurable: true});
+		p.Eval[bool](fmt.Sprintf(`Object.defineProperty(document, "hidden", {value: %v, configurable: true});
 			document.dispatchEvent(new Event("visibilitychange"))`, hidden))
 	}
 	hide(true)

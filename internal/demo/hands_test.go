@@ -11,7 +11,6 @@ import (
 	"github.com/chromedp/chromedp/kb"
 
 	"github.com/raftlab/raftlab/internal/demo/scene"
-	"github.com/raftlab/raftlab/internal/view/viewtest"
 )
 
 var withShift = chromedp.ButtonModifiers(kb.ModifierShift)
@@ -63,7 +62,7 @@ func testButtons(p page) {
 
 func testShortcuts(p page) {
 	use := func(button string) {
-		key := viewtest.Eval[string](p.Browser, fmt.Sprintf(`document.querySelector(%q).ariaKeyShortcuts`, button))
+		key := p.Eval[string](fmt.Sprintf(`document.querySelector(%q).ariaKeyShortcuts`, button))
 		p.press(strings.Replace(key, "delete", kb.Delete, 1))
 	}
 	testHands(p, use, func(id string) { p.press(id) }, func(menu, _ string) {
@@ -154,7 +153,7 @@ func testKeys(p page) {
 func testTab(p page) {
 	p.act(write(1, "1"))
 	p.see("#clients", "write x=1")
-	controls := viewtest.Eval[int](p.Browser, `
+	controls := p.Eval[int](`
 		window.unreached = new Set([...document.querySelectorAll("button, input, select, .server")].filter((e) => e.checkVisibility()));
 		addEventListener("focusin", ({target}) => unreached.delete(target));
 		unreached.size`)

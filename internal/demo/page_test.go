@@ -39,10 +39,10 @@ func openPage(t testing.TB, course *Course, setup scene.Setup) page {
 // await waits for a JavaScript condition, in which $ is querySelector.
 func (p page) await(condition string) {
 	p.t.Helper()
-	shown := viewtest.Eval[string](p.Browser, `(async () => {
+	shown := p.Eval[string](`(async () => {
 		const $ = (selector) => document.querySelector(selector);
 		for (let tries = 0; tries < 2000; tries++) {
-			if (`+condition+`) return "";
+			if (` + condition + `) return "";
 			await new Promise((wake) => setTimeout(wake, 15));
 		}
 		return document.body.innerText.replace(/\s+/g, " ") + ".";
@@ -64,7 +64,7 @@ func (p page) centre(selector string) point {
 	p.t.Helper()
 	p.see(selector, "")
 	p.await("document.getAnimations().length === 0")
-	return viewtest.Eval[point](p.Browser, fmt.Sprintf(
+	return p.Eval[point](fmt.Sprintf(
 		`(({x, y, width, height}) => ({X: x + width / 2, Y: y + height / 2}))(document.querySelector(%q).getBoundingClientRect())`, selector))
 }
 

@@ -51,7 +51,7 @@ func open(t testing.TB, write func(io.Writer) error) page {
 // expect checks the text of all that a selector finds, once the page has been drawn.
 func (p page) expect(selector string, wanted ...string) {
 	p.t.Helper()
-	text := viewtest.Eval[string](p.Browser, fmt.Sprintf(
+	text := p.Eval[string](fmt.Sprintf(
 		`new Promise(requestAnimationFrame).then(() => [...document.querySelectorAll(%q)].map((e) => e.textContent).join("|") + "$")`, selector))
 	for _, want := range wanted {
 		if !strings.Contains("^"+text, want) {
@@ -69,7 +69,7 @@ func typeIn(selector chromedp.CSS, keys string) chromedp.Action[chromedp.Void] {
 // activate is a click for what is too thin to aim at.
 func (p page) activate(selector string) {
 	p.t.Helper()
-	viewtest.Eval[bool](p.Browser, fmt.Sprintf(`document.querySelector(%q).dispatchEvent(new MouseEvent("click", {bubbles: true}))`, selector))
+	p.Eval[bool](fmt.Sprintf(`document.querySelector(%q).dispatchEvent(new MouseEvent("click", {bubbles: true}))`, selector))
 }
 
 func failure(t testing.TB, history [][]trace.Operation, events ...trace.Event) *timeline.Timeline {
@@ -149,8 +149,8 @@ func TestThePageOpensAtTheFailureAndAnswersEachControl(t *testing.T) {
 
 	const background = `getComputedStyle(document.body).backgroundColor`
 	p.Dark(true)
-	dark := viewtest.Eval[string](p.Browser, background)
-	if p.Run(click("#theme")); viewtest.Eval[string](p.Browser, background) == dark {
+	dark := p.Eval[string](background)
+	if p.Run(click("#theme")); p.Eval[string](background) == dark {
 		t.Error("the theme does not change")
 	}
 }
@@ -228,7 +228,7 @@ func TestALongRunDrawsOnlyWhatIsInView(t *testing.T) {
 	p.Run(click(`[data-tab="Events"]`), chromedp.KeyEvent(kb.ArrowLeft))
 	p.expect("#events .chosen", "x = 24999")
 	p.expect("#fields .changed", "24994 → 24999")
-	if n := viewtest.Eval[int](p.Browser, `document.querySelectorAll("*").length`); n > 3000 {
+	if n := p.Eval[int](`document.querySelectorAll("*").length`); n > 3000 {
 		t.Errorf("the page holds %d elements", n)
 	}
 }
@@ -241,11 +241,11 @@ func BenchmarkALongRun(b *testing.B) {
 	for b.Loop() {
 		openingCPU -= p.CPU()
 		p.Run(chromedp.Reload(), chromedp.WaitReady(chromedp.CSS("#lanes .cursor")))
-		opening += viewtest.Eval[float64](p.Browser, `performance.now()`)
+		opening += p.Eval[float64](`performance.now()`)
 		openingCPU += p.CPU()
 		p.Run(click(`[data-tab="Events"]`))
 		before := p.CPU()
-		frame += viewtest.Eval[float64](p.Browser, `(async () => {
+		frame += p.Eval[float64](`(async () => {
 			const began = performance.now();
 			for (let i = 0; i < 100; i++) {
 				document.querySelector("#events").scrollTop -= 300;

@@ -83,7 +83,7 @@ func (g *gradeCommand) run(submissions string) error {
 		if err != nil {
 			return err
 		}
-		class.Submissions = slurm.Of(shard, class.Submissions)
+		class.Submissions = shard.Of(class.Submissions)
 	}
 	options := grade.Options{Limits: sandbox.DefaultLimits}
 	err = g.withKit(g.Context(), course, func(_ fs.FS, kit *grade.Kit) error {

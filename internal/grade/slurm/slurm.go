@@ -32,7 +32,7 @@ func ParseShard(text string) (Shard, error) {
 }
 
 // Of returns the shard's share of items.
-func Of[T any](s Shard, items []T) (share []T) {
+func (s Shard) Of[T any](items []T) (share []T) {
 	for i := s.Index - 1; i < len(items); i += s.Count {
 		share = append(share, items[i])
 	}

@@ -10,7 +10,7 @@ func TestShardsCoverTheClassOnce(t *testing.T) {
 	for count := 1; count <= 7; count++ {
 		var graded []int
 		for index := 1; index <= count; index++ {
-			graded = append(graded, Of(Shard{index, count}, class)...)
+			graded = append(graded, Shard{index, count}.Of(class)...)
 		}
 		if slices.Sort(graded); !slices.Equal(graded, class) {
 			t.Errorf("%d shards grade %v", count, graded)

@@ -99,11 +99,11 @@ func problemIn(event any, home *url.URL) string {
 // is searched for as text too, and found in the page's style sheet.
 func (b *Browser) Run(actions ...chromedp.Action[chromedp.Void]) {
 	b.t.Helper()
-	Get(b, chromedp.Steps(actions...))
+	b.get(chromedp.Steps(actions...))
 }
 
-// Get performs an action and returns its value.
-func Get[T any](b *Browser, action chromedp.Action[T]) T {
+// get performs an action and returns its value.
+func (b *Browser) get[T any](action chromedp.Action[T]) T {
 	b.t.Helper()
 	ctx, cancel := context.WithTimeout(b.ctx, patience)
 	defer cancel()
@@ -115,9 +115,9 @@ func Get[T any](b *Browser, action chromedp.Action[T]) T {
 }
 
 // Eval returns the value of a JavaScript expression, awaited.
-func Eval[T any](b *Browser, expression string) T {
+func (b *Browser) Eval[T any](expression string) T {
 	b.t.Helper()
-	return Get(b, chromedp.Evaluate[T](expression, chromedp.EvalAwaitPromise))
+	return b.get(chromedp.Evaluate[T](expression, chromedp.EvalAwaitPromise))
 }
 
 // Dark sets the system's colour scheme.
@@ -153,7 +153,7 @@ func (b *Browser) CPU() time.Duration {
 // Screenshot writes what the window shows as a PNG file.
 func (b *Browser) Screenshot(path string) {
 	b.t.Helper()
-	if err := os.WriteFile(path, Get(b, chromedp.CaptureScreenshot()), 0o644); err != nil {
+	if err := os.WriteFile(path, b.get(chromedp.CaptureScreenshot()), 0o644); err != nil {
 		b.t.Fatal(err)
 	}
 }
