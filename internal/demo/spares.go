@@ -63,10 +63,8 @@ func (s *spares) makeNext(ctx context.Context) {
 	s.maker.Go(func() {
 		defer cancel()
 		r, err := s.course.start(ctx, recording.Setup)
-		if err == nil {
-			for err == nil && r.time < goal && wanted.Err() == nil {
-				_, err = r.follow(&recording, min(goal, r.time+longestRequest))
-			}
+		for err == nil && r.time < goal && wanted.Err() == nil {
+			_, err = r.follow(&recording, min(goal, r.time+longestRequest))
 		}
 		s.deliver(ctx, wanted, r, err)
 	})

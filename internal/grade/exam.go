@@ -134,7 +134,7 @@ func (t *Trial) add(pkg *runner.Package, run *runner.Run) {
 // so ends its part.
 func (e *exam) explain(ctx context.Context, trial *Trial, run *runner.Run) error {
 	trial.Property, trial.Report = run.Property, e.pkg.Report([]*runner.Run{run})
-	if run.Verdict == sim.NeedsReview || run.Property == sim.PropertyEndlessLoop || run.Property == sim.PropertyWork {
+	if run.RanAway() {
 		e.abandoned[run.Part] = fmt.Sprintf("%s had been stopped (%s).", run.Scenario, run.Property)
 		return nil
 	}

@@ -16,15 +16,12 @@ import (
 
 	"github.com/raftlab/raftlab/internal/classwork"
 	"github.com/raftlab/raftlab/internal/manifest"
+	"github.com/raftlab/raftlab/sim"
 )
 
-const (
-	// ourModule is the module of a students' repository.
-	ourModule = "github.com/raftlab/raftlab"
-	// oldestLanguage is as far back as a build constraint can take a file. All
-	// versions up to it share one variable among the iterations of a loop.
-	oldestLanguage = "go1.21"
-)
+// oldestLanguage is as far back as a build constraint can take a file. All
+// versions up to it share one variable among the iterations of a loop.
+const oldestLanguage = "go1.21"
 
 // replacedPackages are the course's packages for which ours stand in.
 var replacedPackages = []string{"labrpc", "labgob"}
@@ -197,7 +194,7 @@ func (m *move) files() (classwork.Files, error) {
 	for _, p := range m.packages {
 		newPath := func(imported string) string {
 			if dir, local := m.resolve(p, imported); local {
-				return ourModule + "/" + m.homes[dir]
+				return sim.Module + m.homes[dir]
 			}
 			return imported
 		}

@@ -69,15 +69,15 @@ func (p submissionPage) Failures(lab *grade.LabResult, part *grade.PartResult) (
 		}
 		hidden := trial == &scenario.Hidden
 		if hidden && !p.ForStaff && trial.Property != grade.PropertyNotRun {
-			trial = &grade.Trial{Report: HiddenAdvice(lab.Dir, scenario)}
+			trial = &grade.Trial{Report: hiddenAdvice(lab.Dir, scenario)}
 		}
 		shown = append(shown, shownFailure{scenario.Scenario, hidden, trial})
 	}
 	return shown
 }
 
-// HiddenAdvice is all that a student is told of a failure on a hidden seed.
-func HiddenAdvice(dir string, scenario *grade.Scenario) string {
+// hiddenAdvice is all that a student is told of a failure on a hidden seed.
+func hiddenAdvice(dir string, scenario *grade.Scenario) string {
 	return "It passes the public seeds, but not one of the grader's own. More seeds are likely to show the same bug:\n\n" +
 		"go test -race ./" + dir + " -run '^" + scenario.Part + "$/^" + scenario.Scenario + "$' -seeds 200 -failfast"
 }

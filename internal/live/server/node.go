@@ -38,8 +38,8 @@ func (n *Node) Status(_ bool, status *Status) {
 	status.LogBytes, status.SnapshotBytes = n.disk.StateSize(), n.disk.SnapshotSize()
 }
 
-// IDs returns the servers' ids for a set of Raft's.
-func IDs(set raftapi.Set) []int {
+// idsOf returns the servers' ids for a set of Raft's.
+func idsOf(set raftapi.Set) []int {
 	ids := set.IDs()
 	for i := range ids {
 		ids[i]++
@@ -61,7 +61,7 @@ func (n *Node) narrate(ctx context.Context, log *slog.Logger) {
 			log.Info("no longer leading", "term", now.Term)
 		}
 		if now.Configuration.Voters != last.Configuration.Voters {
-			log.Info("the voters changed", "voters", IDs(now.Configuration.Voters))
+			log.Info("the voters changed", "voters", idsOf(now.Configuration.Voters))
 		}
 		last = now
 	}

@@ -24,8 +24,8 @@ import (
 )
 
 const (
-	// MaxClientRequest has room for the largest compare-and-swap.
-	MaxClientRequest = 4 * kvapi.MaxValueSize
+	// maxClientRequest has room for the largest compare-and-swap.
+	maxClientRequest = 4 * kvapi.MaxValueSize
 
 	leastHeap = 32 << 20
 
@@ -185,7 +185,7 @@ func (d *door) admit(greeting []byte, certificate *x509.Certificate) (tcp.Grant,
 	if err != nil {
 		return tcp.Grant{}, err
 	}
-	grant := tcp.Grant{Handlers: d.forClients, MaxRequest: MaxClientRequest}
+	grant := tcp.Grant{Handlers: d.forClients, MaxRequest: maxClientRequest}
 	if other.Self.ID != 0 {
 		grant = tcp.Grant{Handlers: d.forPeers, MaxRequest: tcp.MaxFrame, FromPeer: true}
 		if certificate != nil {
