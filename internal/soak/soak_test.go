@@ -27,6 +27,10 @@ var (
 	only      = flag.String("scenarios", "", "use only those whose PART/SCENARIO matches this `RE`")
 )
 
+// maxCommits bounds a run. Most students save the whole log at each change, so a
+// workload that goes flat out for a span of time costs them the square of it.
+const maxCommits = 2000
+
 func TestFreshSeeds(t *testing.T) {
 	for _, lab := range labs(t) {
 		t.Run(lab.Name, func(t *testing.T) {
@@ -35,6 +39,9 @@ func TestFreshSeeds(t *testing.T) {
 			runs := runAll(t, pkg, plan(t, pkg, lab), func(*runner.Spec) {})
 			for _, run := range runs {
 				simulated, cpu = simulated+run.Simulated, cpu+run.CPU
+				if commits := run.Counts["commits"]; commits > maxCommits {
+					t.Errorf("%s makes %d commits with seed %d; bound it by operations", run.Scenario, commits, run.Seed)
+				}
 				if run.Verdict != sim.Passed {
 					t.Errorf("%s: %s", run.Scenario, pkg.Report([]*runner.Run{run}))
 				}
