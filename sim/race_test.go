@@ -29,6 +29,10 @@ func TestEncodingCountsAsReading(t *testing.T) {
 	expectRace(t, probe("TestOthers", "RacingEncoder"), "RacingEncoder")
 }
 
+func TestARaceOnAMapNamesTheRead(t *testing.T) {
+	expectRace(t, probe("TestOthers", "RacingMap"), "RacingMap")
+}
+
 func TestARaceBetweenNodesIsOnlyNamed(t *testing.T) {
 	result := mustPass(t, probes, withRace(probe("TestOthers", "RaceBetweenNodes")))
 	expectSites(t, strings.Join(result.Notes, "\n"), "RaceBetweenNodes")

@@ -106,12 +106,22 @@ var raceDetection = []hook{
 	after("runtime/proc.go", "func execute(gp *g, inheritTime bool) {", "simRaceListen(gp.sim.quiet == 0)"),
 	replace("runtime/race.go", "\tracecall(&__tsan_go_start, spawng.racectx,", "\tsimRace.threads++; racecall(&__tsan_go_start, spawng.racectx,"),
 	after("runtime/race.go", "func racectxstart(pc, spawnctx uintptr) uintptr {", "simRace.threads++"),
-	after("sync/pool.go", "func (p *Pool) Put(x any) {", "if !runtime.SimQuiet() { return }"),
+	// Under the detector a pool drops values at random, which would change what it remembers.
+	after("sync/pool.go", "func (p *Pool) Put(x any) {", "if race.Enabled || !runtime.SimQuiet() { return }"),
 	after("sync/pool.go", "func (p *Pool) Get() any {", "if !runtime.SimQuiet() { if p.New == nil { return nil }; return p.New() }"),
+	mapRead("", "unsafe.Pointer"), mapRead("_fast32", "uint32"), mapRead("_fast64", "uint64"), mapRead("_faststr", "string"),
 	after("os/file.go", "func (f *File) Write(b []byte) (n int, err error) {", quietly),
 	replace("log/log.go", "\tl.outMu.Lock()\n\tdefer l.outMu.Unlock()\n\t_, err", quietly+"; l.outMu.Lock()\n\tdefer l.outMu.Unlock()\n\t_, err"),
 	importRuntime("log/slog/handler.go", "slog"),
 	replace("log/slog/handler.go", "\th.mu.Lock()", quietly+"; h.mu.Lock()"),
+}
+
+// mapRead keeps the line of a read like m[key] in a race's report. Go loses it in a call.
+func mapRead(variant, key string) hook {
+	name := "runtime_mapaccess1" + variant
+	return after("internal/runtime/maps/runtime"+variant+".go",
+		"func "+name+"(typ *abi.MapType, m *Map, key "+key+") unsafe.Pointer {",
+		"if race.Enabled && m != nil { race.ReadPC(unsafe.Pointer(m), "+callerPC+", abi.FuncPCABIInternal("+name+")) }")
 }
 
 const quietly = "runtime.SimEnter(); defer runtime.SimLeave()"

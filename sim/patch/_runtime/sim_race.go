@@ -22,6 +22,9 @@ func simRaceStart() {
 		simRace.arenaStart, simRace.dataStart = simRaceSetRange(0, 0)
 		simRaceListen(true)
 		simRace.timerContext = racegostart(0)
+		// Go would make this one when a real timer first fires, and so renumber all later
+		// contexts by the machine's load. Which races are seen depends on those numbers.
+		getg().m.p.ptr().timers.raceCtx = racegostart(0)
 	}
 }
 

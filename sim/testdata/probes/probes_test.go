@@ -37,7 +37,7 @@ func TestOthers(t *testing.T) {
 		"Everything": everything, "Capacities": capacities, "PointerKeys": pointerKeys,
 		"OwnClocks": ownClocks, "SleepFloor": sleepFloor, "SleepHoldingLock": sleepHoldingLock,
 		"TimerSemantics": timerSemantics, "NodeControls": nodeControls,
-		"RacingHandlers": racingHandlers, "RacingEncoder": racingEncoder,
+		"RacingHandlers": racingHandlers, "RacingEncoder": racingEncoder, "RacingMap": racingMap,
 		"RaceBetweenNodes": raceBetweenNodes, "NoRace": noRace, "ReusedMemory": reusedMemory,
 		"Traced": traced, "Flood": flood, "Culprits": culprits,
 	}, call)...)

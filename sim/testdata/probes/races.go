@@ -81,6 +81,16 @@ func racingEncoder() {
 	})
 }
 
+func racingMap() {
+	values := map[string]int{"key": 1}
+	onNode("A", func() {
+		values["key"] = 2 // site: RacingMap
+	}, func() {
+		time.Sleep(time.Second)
+		shared = values["key"] // site: RacingMap
+	})
+}
+
 func raceBetweenNodes() {
 	for i := range 40 { // reports number goroutines, and these numbers must be right
 		onNode(fmt.Sprint("other", i), func() {})
