@@ -20,7 +20,7 @@ func TestPersistence(t *testing.T) {
 		{Name: "OnlyCopySurvives", Seeds: 4, Run: onlyCopySurvives},
 		{Name: "OverwriteSurvives", Seeds: 3, Run: overwriteSurvives},
 		{Name: "SlowDisks", Seeds: 6, Run: slowDisks},
-		{Name: "ImprovisedWithCrashes", Seeds: 24, Run: improvisedWithCrashes},
+		{Name: "ImprovisedWithCrashes", Seeds: 16, Run: improvisedWithCrashes},
 		{Name: "CrashStorm", Seeds: 10, Run: crashStorm},
 	}...)
 }

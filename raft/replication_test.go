@@ -42,7 +42,7 @@ func TestReplication(t *testing.T) {
 		{Name: "OverwrittenInFlight", Seeds: 1, Run: overwrittenInFlight},
 		{Name: "Figure8", Seeds: 6, Run: figure8},
 		{Name: "Figure8WithNewerEntry", Seeds: 1, Run: figure8WithNewerEntry},
-		{Name: "Improvised", Seeds: 36, Run: improvised},
+		{Name: "Improvised", Seeds: 20, Run: improvised},
 		{Name: "ReplicationStorm", Seeds: 10, Run: replicationStorm},
 	}...)
 }

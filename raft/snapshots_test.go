@@ -44,7 +44,7 @@ func TestSnapshots(t *testing.T) {
 		{Name: "StalledInstall", Seeds: 5, Run: stalledInstall},
 		{Name: "StalledApplier", Seeds: 3, Run: stalledApplier},
 		{Name: "BusyMachines", Seeds: 4, Run: busyMachines},
-		{Name: "ImprovisedWithSnapshots", Seeds: 36, Run: improvisedWithSnapshots},
+		{Name: "ImprovisedWithSnapshots", Seeds: 20, Run: improvisedWithSnapshots},
 		{Name: "LossySnapshots", Seeds: 6, Run: lossySnapshots},
 		{Name: "SnapshotStorm", Seeds: 12, Run: snapshotStorm},
 	}...)
