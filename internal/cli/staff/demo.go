@@ -1,10 +1,6 @@
 package staff
 
 import (
-	"archive/tar"
-	"crypto/sha256"
-	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -14,47 +10,13 @@ import (
 	"github.com/raftlab/raftlab/internal/cli"
 	"github.com/raftlab/raftlab/internal/demo"
 	"github.com/raftlab/raftlab/internal/mutants"
+	"github.com/raftlab/raftlab/internal/usercache"
 	"github.com/raftlab/raftlab/sim/runner"
 )
 
 func newDemoCommand(builtIn fs.FS) *cobra.Command {
-	return cli.NewDemoCommand(&cli.DemoExtras{Switches: demoSwitches, BuiltInTree: func() (string, error) {
-		cache, err := os.UserCacheDir()
-		if err != nil {
-			return "", err
-		}
-		return unpack(builtIn, filepath.Join(cache, "raftlab-demo"))
-	}})
-}
-
-// unpack returns a copy of tree within the folder cache, which is private as the tree
-// holds the solutions. The copy is named by its content and kept, since Go's build
-// cache serves only the same files at the same path.
-func unpack(tree fs.FS, cache string) (root string, err error) {
-	hash := sha256.New()
-	archive := tar.NewWriter(hash)
-	if err := archive.AddFS(tree); err != nil {
-		return "", err
-	}
-	root = filepath.Join(cache, fmt.Sprintf("%.8x", hash.Sum(nil)))
-	if err := os.MkdirAll(cache, 0o700); err != nil {
-		return "", err
-	}
-	if _, err := os.Stat(root); err == nil {
-		return root, nil
-	}
-	draft, err := os.MkdirTemp(cache, "draft-")
-	if err != nil {
-		return "", err
-	}
-	defer func() { _ = os.RemoveAll(draft) }()
-	if err := os.CopyFS(draft, tree); err != nil {
-		return "", err
-	}
-	if err := os.Rename(draft, root); err != nil && !errors.Is(err, fs.ErrExist) { // another command may have been first
-		return "", err
-	}
-	return root, nil
+	unpack := func() (string, error) { return usercache.Unpack(builtIn) }
+	return cli.NewDemoCommand(&cli.DemoExtras{Switches: demoSwitches, BuiltInTree: unpack})
 }
 
 // demoSwitches returns the safety rules that the demo can switch off in the tree at

@@ -7,23 +7,17 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"testing/fstest"
 
 	"github.com/raftlab/raftlab"
 	"github.com/raftlab/raftlab/internal/demo"
+	"github.com/raftlab/raftlab/internal/usercache"
 )
 
 func TestTheBuiltInTreeHasAllThatTheDemoNeeds(t *testing.T) {
-	cache := filepath.Join(t.TempDir(), "cache")
-	root, err := unpack(raftlab.Tree, cache)
+	t.Setenv("GOCACHE", t.TempDir())
+	root, err := usercache.Unpack(raftlab.Tree)
 	if err != nil {
 		t.Fatal(err)
-	}
-	if again, err := unpack(raftlab.Tree, cache); again != root || err != nil {
-		t.Errorf("the tree went to %s, and then to %s (%v)", root, again, err)
-	}
-	if other, err := unpack(fstest.MapFS{"go.mod": {}}, cache); other == root || err != nil {
-		t.Errorf("another tree went to %s too (%v)", other, err)
 	}
 	list := exec.CommandContext(t.Context(), "go", "list", "-test", "-deps", "-tags=raftlab_demo", "./raft")
 	list.Dir = root

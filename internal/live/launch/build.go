@@ -21,13 +21,10 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/raftlab/raftlab/internal/manifest"
+	"github.com/raftlab/raftlab/internal/usercache"
 )
 
-const (
-	mainPackage = "kvraft/raftlab-node"
-	// keepUnused is how long the program of an earlier state of the source stays.
-	keepUnused = 24 * time.Hour
-)
+const mainPackage = "kvraft/raftlab-node"
 
 // Program returns the path of the program for the tree around the working folder
 // or, outside any tree, for builtIn, which may be nil. It is built only if the source
@@ -47,42 +44,34 @@ func Program(ctx context.Context, builtIn fs.FS, progress io.Writer) (string, er
 	if err != nil {
 		return "", err
 	}
-	cache, err := cacheDir()
+	cache, err := usercache.Open("raftlab-node")
 	if err != nil {
 		return "", err
 	}
-	program := filepath.Join(cache, key, path.Base(mainPackage))
+	program := filepath.Join(cache.Use(key), path.Base(mainPackage))
 	if runtime.GOOS == "windows" {
 		program += ".exe"
 	}
-	if use(program) {
+	if exists(program) {
 		return program, nil
 	}
 
-	lock := flock.New(filepath.Join(cache, "lock"))
+	lock := flock.New(filepath.Join(string(cache), "lock"))
 	if _, err := lock.TryLockContext(ctx, 20*time.Millisecond); err != nil {
 		return "", err
 	}
 	defer func() { _ = lock.Close() }()
-	if use(program) {
+	if exists(program) {
 		return program, nil // another command has built it meanwhile
 	}
 	fmt.Fprintln(progress, "raftlab: compiling raft and kvraft")
-	prune(cache)
-	return program, build(ctx, tree, root, program)
-}
-
-// cacheDir is private, since the programs hold solutions.
-func cacheDir() (string, error) {
-	base := os.Getenv("GOCACHE")
-	if !filepath.IsAbs(base) {
-		var err error
-		if base, err = os.UserCacheDir(); err != nil {
+	cache.Prune()
+	if root == "" {
+		if root, err = usercache.Unpack(builtIn); err != nil {
 			return "", err
 		}
 	}
-	dir := filepath.Join(base, "raftlab-node")
-	return dir, os.MkdirAll(dir, 0o700)
+	return program, build(ctx, root, program)
 }
 
 // fingerprint takes a few milliseconds, where asking the go command takes hundreds.
@@ -113,31 +102,13 @@ func fingerprint(tree fs.FS) (string, error) {
 	return fmt.Sprintf("%x", hash.Sum(nil)[:12]), err
 }
 
-// use reports whether program exists, and keeps it from being pruned.
-func use(program string) bool {
-	_ = os.Chtimes(filepath.Dir(program), time.Now(), time.Now())
-	_, err := os.Stat(program)
+func exists(file string) bool {
+	_, err := os.Stat(file)
 	return err == nil
 }
 
-func prune(cache string) {
-	entries, _ := os.ReadDir(cache)
-	for _, entry := range entries {
-		if info, err := entry.Info(); err == nil && entry.IsDir() && time.Since(info.ModTime()) > keepUnused {
-			_ = os.RemoveAll(filepath.Join(cache, entry.Name()))
-		}
-	}
-}
-
-// build compiles the tree at root or, if it is on no disk, a copy of it.
-func build(ctx context.Context, tree fs.FS, root, program string) error {
-	if root == "" {
-		root = filepath.Join(filepath.Dir(filepath.Dir(program)), "source") // one place, for the sake of Go's cache
-		defer func() { _ = os.RemoveAll(root) }()
-		if err := errors.Join(os.RemoveAll(root), os.CopyFS(root, tree)); err != nil {
-			return err
-		}
-	}
+// build compiles the tree at root.
+func build(ctx context.Context, root, program string) error {
 	draft := program + ".draft"
 	cmd := exec.CommandContext(ctx, "go", "build", "-buildvcs=false", "-o", draft, "./"+mainPackage)
 	cmd.Dir = root
