@@ -52,6 +52,7 @@ type call struct {
 func (c *connection) RoundTrip(method string, request []byte) ([]byte, error) {
 	call := &call{connection: c, method: method, failsAt: sim.Forever, err: labrpc.ErrNoReply}
 	if c.life == c.from.life {
+		c.checkFlood(method)
 		c.from.Sent.Calls++
 		c.from.network.Traffic.Calls++
 		c.from.network.send(&Message{From: c.from, To: c.to, call: call, payload: request})
@@ -61,6 +62,24 @@ func (c *connection) RoundTrip(method string, request []byte) ([]byte, error) {
 		sim.TraceHandling(call.answer, "")
 	}
 	return call.reply, call.err
+}
+
+// A flood is so many calls on one link within a window. One loop that calls without
+// a pause stays far below it, but loops that multiply would take minutes to simulate.
+const (
+	floodCalls  = 100_000
+	floodWindow = 10 * time.Second
+)
+
+func (c *connection) checkFlood(method string) {
+	link := c.from.linkTo(c.to)
+	if now := sim.Now(); now-link.windowBegan > floodWindow {
+		link.windowBegan, link.calls = now, 0
+	}
+	if link.calls++; link.calls > floodCalls {
+		sim.Fail(sim.PropertyWork, "%v called %v more than %d times within %v, last with %s. "+
+			"Does it retry a call that is refused every time, in more and more goroutines?", c.from, c.to, floodCalls, floodWindow, method)
+	}
 }
 
 // fail makes the caller give up after a while.

@@ -90,6 +90,9 @@ type Host struct {
 type link struct {
 	cut    bool
 	random sim.Rand
+
+	windowBegan time.Duration // see checkFlood
+	calls       int
 }
 
 // AddHost returns a new host, connected to all others. Its name must be new.
