@@ -46,12 +46,12 @@ type Explanation struct {
 func Explain(ctx context.Context, pkg *runner.Package, cause Cause, options Options) (*Explanation, error) {
 	start := slices.MinFunc(cause, func(a, b *runner.Run) int { return compareSize(a.Steps, b.Steps) })
 	e := &Explanation{Cause: cause, Shown: start, pkg: pkg, before: start.Steps}
-	if start.Verdict == sim.NeedsReview || start.Property == sim.PropertyEndlessLoop || start.Simulated == 0 && start.Fingerprint == 0 {
-		return e, nil // it ends by a limit or dies, and so would leave no trace
+	if start.RanAway() || start.Simulated == 0 && start.Fingerprint == 0 {
+		return e, nil // it would leave no trace, or take a minute to
 	}
 	var err error
 	// The evidence of a race is its two stacks, and each try would need the detector.
-	if start.Broke() && start.Property != sim.PropertyDataRace && start.Property != sim.PropertyWork && !diverged(start) {
+	if start.Broke() && start.Property != sim.PropertyDataRace && !diverged(start) {
 		if e.Shown, err = shrink(ctx, pkg, start, options.Shrink); err != nil {
 			return nil, err
 		}

@@ -37,7 +37,7 @@ func (plan Plan) Size(scenario sim.Listing) int {
 
 // RunScenario calls each with the plan's runs in order of seed, until it returns
 // false. The first failure is run twice, to see that it replays. A default plan
-// ends at a run that hit a real limit, as each such run costs seconds.
+// ends at a run that ran away, as each such run costs seconds.
 func (p *Package) RunScenario(ctx context.Context, scenario sim.Listing, plan Plan, each func(*Run) bool) error {
 	var running sync.WaitGroup
 	defer running.Wait()
@@ -72,7 +72,7 @@ func (p *Package) RunScenario(ctx context.Context, scenario sim.Listing, plan Pl
 		if next.err != nil {
 			return next.err
 		}
-		costly := hitRealLimit(next.run)
+		costly := next.run.RanAway()
 		if next.run.Broke() && !costly && !replayed {
 			replayed = true
 			if err := p.checkReplay(ctx, next.run); err != nil {
@@ -94,13 +94,11 @@ func (p *Package) spec(scenario sim.Listing, plan Plan, i int) Spec {
 	}
 }
 
-func hitRealLimit(run *Run) bool {
-	return run.Verdict == sim.NeedsReview || run.Property == sim.PropertyEndlessLoop
-}
-
 // RanAway reports whether a limit on work, time or memory ended the run. Each such run
 // costs seconds, and its cause tends to be in every scenario.
-func (r *Run) RanAway() bool { return hitRealLimit(r) || r.Property == sim.PropertyWork }
+func (r *Run) RanAway() bool {
+	return r.Verdict == sim.NeedsReview || r.Property == sim.PropertyEndlessLoop || r.Property == sim.PropertyWork
+}
 
 // DivergenceNote is added to a failure that did not repeat.
 const DivergenceNote = "A second run of this seed took other steps, so a replay may not show this failure. " +
