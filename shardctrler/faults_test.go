@@ -92,7 +92,7 @@ func restartAll() {
 			c.Observer().Leave(5)
 		}
 		c.ReadHistory()
-		c.Restart(c.Cluster.Servers...)
+		c.Restart(c.Servers...)
 		c.Observer().Query(-1)
 	})
 }

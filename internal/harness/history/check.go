@@ -106,7 +106,7 @@ func (c checker[State, In, Out]) search(part []models.Operation[In, Out]) (verdi
 func (c checker[State, In, Out]) longestOrder(part []models.Operation[In, Out]) []int {
 	model, operations := c.bounded(new(int)).Porcupine(part)
 	_, info := porcupine.CheckOperationsVerbose(model, operations, 0)
-	orders := append(info.PartialLinearizations()[0], nil)
+	orders := slices.Concat(info.PartialLinearizations()[0], [][]int{nil})
 	return slices.MaxFunc(orders, func(a, b []int) int {
 		if len(a) != len(b) {
 			return len(a) - len(b)
