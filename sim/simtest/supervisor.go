@@ -148,13 +148,18 @@ func (p *testPackage) explain(t *testing.T, cause explain.Cause, shrink bool) {
 
 func (p *testPackage) saveTimeline(t *testing.T, run *runner.Run) {
 	explanation, err := explain.Explain(t.Context(), p.Package, explain.Cause{run}, explain.Options{})
-	if err == nil {
-		var path string
-		if path, err = explanation.Save(); err == nil {
-			announce("Timeline: " + path)
-		}
+	if err != nil {
+		p.failOn(t, err)
+		return
 	}
-	p.failOn(t, err)
+	if !explanation.HasTimeline() {
+		announce("no timeline of " + t.Name() + ": recording took the run past a limit, or it did not repeat its steps")
+		return
+	}
+	path, err := explanation.Save()
+	if p.failOn(t, err); err == nil {
+		announce("Timeline: " + path)
+	}
 }
 
 // cover repeats a run for go test -cover if it used the race detector. That build
