@@ -52,22 +52,22 @@ type call struct {
 func (c *connection) RoundTrip(method string, request []byte) ([]byte, error) {
 	call := &call{connection: c, method: method, failsAt: sim.Forever, err: labrpc.ErrNoReply}
 	if c.life == c.from.life {
-		c.checkFlood(method)
 		c.from.Sent.Calls++
 		c.from.network.Traffic.Calls++
 		c.from.network.send(&Message{From: c.from, To: c.to, call: call, payload: request})
 	}
 	call.ended.WaitUntil(call.failsAt)
 	if call.err == nil {
+		c.checkFlood(method)
 		sim.TraceHandling(call.answer, "")
 	}
 	return call.reply, call.err
 }
 
-// A flood is so many calls on one link within a window. One loop that calls without
-// a pause stays far below it, but loops that multiply would take minutes to simulate.
+// A flood is so many answered calls on one link within a window. Two loops that call
+// without a pause stay below it, but loops that multiply would take minutes to simulate.
 const (
-	floodCalls  = 100_000
+	floodCalls  = 40_000
 	floodWindow = 10 * time.Second
 )
 
