@@ -12,7 +12,7 @@ import (
 func resourceUse() (cpu time.Duration, resident int64) {
 	var usage syscall.Rusage
 	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage) // fails only for bad arguments
-	resident = int64(usage.Maxrss) //nolint:unconvert // it has 32 bits on some systems
+	resident = int64(usage.Maxrss)                     //nolint:unconvert // it has 32 bits on some systems
 	if runtime.GOOS != "darwin" {
 		resident *= 1024
 	}
