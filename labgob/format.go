@@ -247,15 +247,15 @@ func readMessage(r io.Reader, buf *bytes.Buffer) (message, error) {
 	buf.Reset()
 	missing := 3 // the shortest header
 	for missing > 0 {
-		if _, err := io.CopyN(buf, r, int64(missing)); err == io.EOF {
+		if _, err := io.CopyN(buf, r, int64(missing)); errors.Is(err, io.EOF) {
 			break
 		} else if err != nil {
 			return message{}, err
 		}
-		switch h, err := parseHeader(buf.Bytes()); err {
-		case nil:
+		switch h, err := parseHeader(buf.Bytes()); {
+		case err == nil:
 			missing = h.size + h.valueSize + h.definitionsSize - buf.Len()
-		case io.ErrUnexpectedEOF:
+		case errors.Is(err, io.ErrUnexpectedEOF):
 			missing = 1
 		default:
 			return message{}, err

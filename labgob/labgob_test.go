@@ -72,7 +72,7 @@ func TestEmptyInputIsEOF(t *testing.T) {
 		labgob.NewDecoder(bytes.NewReader(nil)).Decode(&n),
 		labgob.Unmarshal(nil, &n),
 	} {
-		if err != io.EOF || n != 7 {
+		if err != io.EOF || n != 7 { //nolint:errorlint // programs compare with ==, as gob allows
 			t.Errorf("got %v and %d, want EOF and 7", err, n)
 		}
 	}
@@ -120,7 +120,7 @@ func TestErrorsOfTheStreamAreReturned(t *testing.T) {
 		labgob.NewEncoder(w).Encode(1),
 		labgob.NewDecoder(iotest.ErrReader(broken)).Decode(new(int)),
 	} {
-		if err != broken {
+		if err != broken { //nolint:errorlint // programs compare with ==, as gob allows
 			t.Errorf("got %v, want %v", err, broken)
 		}
 	}

@@ -1,6 +1,7 @@
 package labgob
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"reflect"
@@ -123,7 +124,7 @@ type fieldError struct {
 }
 
 func inField(err error, t reflect.Type, field string) error {
-	if _, named := err.(*fieldError); named {
+	if _, named := errors.AsType[*fieldError](err); named {
 		return err
 	}
 	return &fieldError{t, field, err}

@@ -153,7 +153,7 @@ func TestStreamEqualsSeparateValues(t *testing.T) {
 				t.Fatalf("got %#v, want %#v", got.Elem(), alone.Elem())
 			}
 		}
-		if err := dec.Decode(nil); err != io.EOF {
+		if err := dec.Decode(nil); err != io.EOF { //nolint:errorlint // programs compare with ==, as gob allows
 			t.Fatalf("at the end: got %v, want EOF", err)
 		}
 	})
@@ -165,7 +165,7 @@ func TestTruncatedInputIsAnError(t *testing.T) {
 		data = data[:1+upTo(t, len(data)-2)]
 		target := reflect.New(v.Type())
 		for _, r := range []io.Reader{bytes.NewBuffer(data), bytes.NewReader(data)} {
-			if err := labgob.NewDecoder(r).Decode(target.Interface()); err != io.ErrUnexpectedEOF {
+			if err := labgob.NewDecoder(r).Decode(target.Interface()); err != io.ErrUnexpectedEOF { //nolint:errorlint // programs compare with ==, as gob allows
 				t.Fatalf("from a %T: got %v, want unexpected EOF", r, err)
 			}
 		}

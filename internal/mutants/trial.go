@@ -122,7 +122,7 @@ func (j *judge) hunt(ctx context.Context) error {
 	defer stop()
 	began := time.Now()
 	found, err := hunt.Run(hunting, j.pkg, hunt.Options{
-		Scenarios: scenarios, Race: j.Patch.Race || j.Options.Race, Cores: j.pkg.Cores(), FirstSeed: j.Plan.FirstSeed, For: j.Hunt,
+		Scenarios: scenarios, Race: j.Patch.Race || j.Race, Cores: j.pkg.Cores(), FirstSeed: j.Plan.FirstSeed, For: j.Hunt,
 		Progress: func(found hunt.Findings) {
 			if len(found.Failures) > 0 {
 				stop()
