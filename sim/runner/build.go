@@ -137,12 +137,41 @@ func (p *Package) build(ctx context.Context, race bool) (binary string, err erro
 		}
 	}
 	defer time.AfterFunc(slowBuild, p.runner.announceSlowBuild).Stop()
-	binary, err = p.compileTests(ctx, experiments, flags...)
+	err = p.runner.firstAlone(ctx, fmt.Sprint(race, p.options.TrimPath), func() error {
+		binary, err = p.compileTests(ctx, experiments, flags...)
+		return err
+	})
 	if broken, ok := errors.AsType[*BuildError](err); ok && strings.HasPrefix(broken.Output, "# runtime\n") {
 		return "", fmt.Errorf("the simulator does not support %s. %s, or set GOTOOLCHAIN=%s\n%.1000s",
 			p.runner.tools.GOVERSION, installAdvice, knownGoodToolchain, broken.Output)
 	}
 	return binary, err
+}
+
+// firstAlone runs build, and lets no other build of its kind run beside the first one
+// ever. Each would compile the patched standard library for itself.
+func (r *Runner) firstAlone(ctx context.Context, kind string, build func() error) error {
+	built := filepath.Join(r.tools.cacheDir, "built-"+shortHash(r.tools.overlay, kind))
+	isBuilt := func() bool {
+		_, err := os.Stat(built)
+		return err == nil
+	}
+	if r.sandbox != nil || isBuilt() { // a sandbox's cache is made ready beforehand
+		return build()
+	}
+	lock := flock.New(built + ".lock")
+	if _, err := lock.TryLockContext(ctx, 20*time.Millisecond); err != nil {
+		return err
+	}
+	defer func() { _ = lock.Close() }()
+	if isBuilt() {
+		_ = lock.Close()
+		return build()
+	}
+	if err := build(); err != nil {
+		return err
+	}
+	return os.WriteFile(built, nil, 0o644)
 }
 
 // slowBuild is how long a build may take without a word.
