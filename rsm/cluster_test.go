@@ -48,7 +48,7 @@ func newCluster(servers, maxraftstate int) *cluster {
 	c.Group = servicesim.StartGroup(c.Cluster, "S", servers, func(p *harness.Process, peers []*labrpc.ClientEnd, me int) servicesim.Server {
 		persister := raft.NewPersister(p.Disk)
 		persister.SetOptions(raftapi.Options{PlainElections: true})
-		r := &replica{ledger: &ledger{server: p.Machine.Name, audit: audit}}
+		r := &replica{ledger: &ledger{server: p, audit: audit}}
 		r.rsm = rsm.Make(peers, me, persister, maxraftstate, r.ledger)
 		return servicesim.Server{Service: r, Raft: r.rsm.Raft()}
 	})

@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/raftlab/raftlab/internal/harness"
 	"github.com/raftlab/raftlab/internal/simrt"
 	"github.com/raftlab/raftlab/sim"
 )
@@ -28,7 +29,7 @@ type audit struct {
 // A ledger is one server's state machine. The audit knows what is on each line, so
 // a count of lines is all the state that it needs. The race detector watches that.
 type ledger struct {
-	server string
+	server *harness.Process
 	audit  *audit
 	lines  int
 }
@@ -44,7 +45,10 @@ func (l *ledger) Apply(c command) receipt {
 	l.lines++
 	line := l.lines
 	quietly(func() {
-		l.audit.applied(l.server, line, c.ID)
+		// A crashed server runs on until its Kill ends, and believes saves that were lost.
+		if l.server.Alive() {
+			l.audit.applied(l.server.Machine.Name, line, c.ID)
+		}
 		if l.audit.slowness > 0 {
 			sim.Sleep(l.audit.random.Between(0, l.audit.slowness))
 		}

@@ -32,8 +32,10 @@ func (c *cluster) fillLog(servers ...server) {
 // Every server trims its log, the followers too.
 func logStaysSmall() {
 	c := newCluster(3, smallLog/2)
-	for range 4 {
-		c.fillLog()
+	c.fillLog()
+	// One at a time, so that no follower falls behind and is trimmed by the leader's snapshot.
+	for range 300 {
+		c.succeed(c.submit)
 	}
 	c.CheckLogSize(smallLog / 2)
 	c.finish()
