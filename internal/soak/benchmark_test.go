@@ -3,7 +3,6 @@
 package soak
 
 import (
-	"path/filepath"
 	"testing"
 	"time"
 
@@ -13,12 +12,7 @@ import (
 
 // One run at a time, each with its process's start and end. A run uses one core.
 func BenchmarkFiveServersUnderFaults(b *testing.B) {
-	r, err := runner.New(b.Context(), ".")
-	if err != nil {
-		b.Fatal(err)
-	}
-	defer r.Close()
-	pkg := r.Package(b.Context(), filepath.Join(r.Root(), "raft"), runner.BuildOptions{Tags: "slow"})
+	pkg := build(b, "raft", runner.BuildOptions{Tags: "slow"})
 	if err := pkg.Build(); err != nil {
 		b.Fatal(err)
 	}

@@ -34,7 +34,7 @@ const maxCommits = 2000
 func TestFreshSeeds(t *testing.T) {
 	for _, lab := range labs(t) {
 		t.Run(lab.Name, func(t *testing.T) {
-			pkg := build(t, lab)
+			pkg := build(t, lab.Dir, runner.BuildOptions{})
 			var simulated, cpu time.Duration
 			runs := runAll(t, pkg, plan(t, pkg, lab), func(*runner.Spec) {})
 			for _, run := range runs {
@@ -54,7 +54,7 @@ func TestFreshSeeds(t *testing.T) {
 
 func TestFingerprints(t *testing.T) {
 	lab := labs(t)[slices.Index(manifest.Names(labs(t)), "raft")]
-	pkg := build(t, lab)
+	pkg := build(t, lab.Dir, runner.BuildOptions{})
 	specs := plan(t, pkg, lab)
 	first := runAll(t, pkg, specs, func(*runner.Spec) {})
 	expectSame := func(t *testing.T, pkg *runner.Package, vary func(*runner.Spec)) {
@@ -77,7 +77,7 @@ func TestFingerprints(t *testing.T) {
 	t.Run(*toolchain, func(t *testing.T) {
 		t.Setenv("GOTOOLCHAIN", *toolchain)
 		t.Setenv("GOROOT", "")
-		expectSame(t, build(t, lab), func(*runner.Spec) {})
+		expectSame(t, build(t, lab.Dir, runner.BuildOptions{}), func(*runner.Spec) {})
 	})
 }
 
@@ -94,13 +94,13 @@ func labs(t *testing.T) []manifest.Lab {
 	return course.Labs
 }
 
-func build(t *testing.T, lab manifest.Lab) *runner.Package {
+func build(t testing.TB, dir string, options runner.BuildOptions) *runner.Package {
 	r, err := runner.New(t.Context(), ".")
 	if err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(r.Close)
-	return r.Package(t.Context(), filepath.Join(r.Root(), lab.Dir), runner.BuildOptions{})
+	return r.Package(t.Context(), filepath.Join(r.Root(), dir), options)
 }
 
 // plan deals the runs out to the lab's scenarios in turn.

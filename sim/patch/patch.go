@@ -69,15 +69,14 @@ func Write(goroot, dir string) (overlay string, err error) {
 func apply(src fs.FS) (map[string]string, error) {
 	files := map[string]string{}
 	for _, h := range hooks {
-		name := h.file
-		if _, loaded := files[name]; !loaded {
-			text, _ := fs.ReadFile(src, name) // a missing file has no matches
-			files[name] = string(text)
+		if _, loaded := files[h.file]; !loaded {
+			text, _ := fs.ReadFile(src, h.file) // a missing file has no matches
+			files[h.file] = string(text)
 		}
-		if n := strings.Count(files[name], h.old); n != 1 {
-			return nil, &MismatchError{File: name, Text: h.old, Matches: n}
+		if n := strings.Count(files[h.file], h.old); n != 1 {
+			return nil, &MismatchError{File: h.file, Text: h.old, Matches: n}
 		}
-		files[name] = strings.Replace(files[name], h.old, h.new, 1)
+		files[h.file] = strings.Replace(files[h.file], h.old, h.new, 1)
 	}
 
 	entries, err := added.ReadDir("_runtime")
